@@ -1,0 +1,3 @@
+"""Genetic-algorithm formulas in place of CLASS."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,200 @@
+"""The parameters of a cosmology, or of an array of cosmologies."""
+
+import math
+from dataclasses import dataclass, field
+from operator import attrgetter
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .constants import N_EFF_PER_MASSIVE, T_CMB
+from .errors import DomainError, InputError
+
+Array: TypeAlias = NDArray[np.float64]
+#: A number, or an array of them.
+Value: TypeAlias = Any
+
+MAX_SPECIES = 3
+#: Compiled code sees a cosmology as a row of numbers: these fields, then the mass of
+#: one neutrino of each species, then the number of neutrinos in each species.
+ROW_FIELDS = (
+    *("h", "omega_b", "omega_cdm", "A_s", "k_pivot", "T_cmb", "varying_alpha"),
+    *("m_nu", "N_eff", "n_s", "alpha_s", "w0", "wa", "Omega_k"),
+    *("YHe", "tau_reio", "z_reio"),
+)
+(H, OMEGA_B, OMEGA_CDM, A_S, K_PIVOT, T_0, ALPHA, M_NU, N_EFF) = range(9)
+(N_S, RUNNING, W0, WA, OMEGA_K, Y_HE, TAU_REIO, Z_REIO, MASSES) = range(9, 18)
+STATES = MASSES + MAX_SPECIES
+ROW_SIZE = STATES + MAX_SPECIES
+
+_POSITIVE = ("h", "omega_b", "A_s", "k_pivot", "T_cmb", "varying_alpha")
+_NOT_NEGATIVE = ("omega_cdm", "m_nu", "N_eff", "YHe", "tau_reio", "z_reio")
+_LOWEST = tuple(
+    math.ulp(0.0) if name in _POSITIVE else 0.0 if name in _NOT_NEGATIVE else -1e300
+    for name in ROW_FIELDS
+)
+_row_values = attrgetter(*ROW_FIELDS)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Cosmology:
+    """A cosmology; the defaults are CLASS's. Any number may be an array.
+
+    Attributes:
+        h: H0 over 100 km/s/Mpc.
+        omega_b: Omega_b h^2.
+        omega_cdm: Omega_cdm h^2.
+        n_s: The primordial tilt at ``k_pivot``.
+        A_s: The primordial amplitude at ``k_pivot``.
+        m_nu: The summed neutrino mass, in eV.
+        w0: The equation of state of dark energy today.
+        wa: Its slope, in w = w0 + wa (1 - a).
+        Omega_k: The curvature; positive is open. Dark energy fills the rest.
+        N_eff: All neutrinos, massive ones too, while they are relativistic.
+        alpha_s: The running of the tilt.
+        k_pivot: In 1/Mpc.
+        T_cmb: In K.
+        YHe: The helium mass fraction; by default, that of BBN.
+        varying_alpha: The fine-structure constant before z = 50, over today's.
+        tau_reio: The optical depth of reionisation. Give this or ``z_reio``.
+        z_reio: Its redshift; 7.6711 if neither is given.
+        mass_fractions: The share of ``m_nu`` in each of up to three species.
+        nu_degeneracy: How many neutrinos each species has: a number, or a tuple with
+            one for each species. Three equal masses are ``nu_degeneracy=3``.
+        rows: The parameters packed for compiled code, with one more, last, axis.
+    """
+
+    h: Value = 0.6781
+    omega_b: Value = 0.0223828
+    omega_cdm: Value = 0.1201075
+    n_s: Value = 0.9660499
+    A_s: Value = 2.100549e-9
+    m_nu: Value = 0.0
+    w0: Value = -1.0
+    wa: Value = 0.0
+    Omega_k: Value = 0.0
+    N_eff: Value = 3.044
+    alpha_s: Value = 0.0
+    k_pivot: Value = 0.05
+    T_cmb: Value = T_CMB
+    YHe: Value | None = None
+    varying_alpha: Value = 1.0
+    tau_reio: Value | None = None
+    z_reio: Value | None = None
+    mass_fractions: tuple[Value, ...] = (1.0,)
+    nu_degeneracy: Value | tuple[Value, ...] = 1.0
+    rows: Array = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.tau_reio is not None and self.z_reio is not None:
+            raise InputError("Give tau_reio or z_reio, not both.")
+        values = list(_row_values(self))
+        for index, value in enumerate(values):
+            if isinstance(value, float) and _LOWEST[index] <= value <= 1e300:
+                continue
+            if value is None and index >= Y_HE:
+                values[index] = -1.0
+                continue
+            values[index] = _checked(ROW_FIELDS[index], value, _LOWEST[index])
+            if isinstance(value, list | tuple | np.ndarray):
+                object.__setattr__(self, ROW_FIELDS[index], values[index])
+        values += self._species(values[M_NU], values[N_EFF])
+        object.__setattr__(self, "rows", _stack(values))
+
+    def _species(self, m_nu: Value, n_eff: Value) -> list[Value]:
+        """Return the mass of one neutrino of each species, then their numbers."""
+        fractions, states = self.mass_fractions, self.nu_degeneracy
+        if not isinstance(states, tuple):
+            states = (states,) * len(fractions)
+        if not 0 < len(fractions) == len(states) <= MAX_SPECIES:
+            raise InputError(
+                "mass_fractions and nu_degeneracy must each have one entry for each "
+                f"of 1 to {MAX_SPECIES} neutrino species."
+            )
+        packed: list[Value] = [0.0] * (2 * MAX_SPECIES)
+        total = massive = 0.0
+        for i, (fraction, count) in enumerate(zip(fractions, states, strict=True)):
+            fraction = _checked("mass_fractions", fraction, 0.0)
+            count = _checked("nu_degeneracy", count, math.ulp(0.0))
+            packed[i] = m_nu * fraction / count
+            packed[MAX_SPECIES + i] = count * (packed[i] > 0)
+            total, massive = total + fraction, massive + packed[MAX_SPECIES + i]
+        if _any(abs(total - 1) > 1e-9):
+            raise InputError(f"mass_fractions must add up to 1, not {total}.")
+        # Three massive neutrinos are 3.0396; leave room for rounded inputs.
+        if _any(massive * N_EFF_PER_MASSIVE > n_eff + 1e-3):
+            raise DomainError(
+                f"N_eff = {np.min(n_eff):g} is impossible: the massive neutrinos alone "
+                f"give {np.max(massive) * N_EFF_PER_MASSIVE:.4f}.",
+                "N_eff >= the massive neutrinos' share",
+            )
+        return packed
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of the parameters, broadcast together."""
+        return self.rows.shape[:-1]
+
+    @property
+    def omega_cb(self) -> Value:
+        """omega_b + omega_cdm: the omega_m of the published formulas."""
+        return self.omega_b + self.omega_cdm
+
+    def __getitem__(self, index: Any) -> "Cosmology":
+        """Index the parameter axes, as one would an array."""
+
+        def pick(value: Value) -> Value:
+            if isinstance(value, tuple):
+                return tuple(map(pick, value))
+            return None if value is None else np.broadcast_to(value, self.shape)[index]
+
+        names = (*ROW_FIELDS, "mass_fractions", "nu_degeneracy")
+        return Cosmology(**{name: pick(getattr(self, name)) for name in names})
+
+    def _identity(self) -> tuple[tuple[int, ...], bytes]:
+        return self.shape, self.rows.tobytes()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Cosmology) and self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
+
+
+def _any(condition: Value) -> bool:
+    return condition if isinstance(condition, bool) else bool(condition.any())
+
+
+def _checked(name: str, value: Value, lowest: float) -> Value:
+    """Return ``value`` as a float or a read-only array, if it is physical."""
+    if isinstance(value, float) and lowest <= value <= 1e300:
+        return value
+    if np.asarray(value).dtype.kind not in "fiu":
+        raise InputError(f"{name} must be a number or an array of them, not {value!r}.")
+    array = np.array(value, dtype=float)
+    good = (array >= lowest) & (array <= 1e300)
+    if not good.all():
+        rule = "> 0" if lowest > 0 else ">= 0" if lowest == 0 else "finite"
+        raise DomainError(
+            f"{name} = {array[~good].flat[0]:g} is unphysical: it must be {rule}.",
+            f"{name} {rule}",
+        )
+    array.flags.writeable = False
+    return array if array.ndim else float(array)
+
+
+def _stack(values: list[Value]) -> Array:
+    """Broadcast ``values`` together and join them along a new last axis."""
+    shapes = [value.shape for value in values if isinstance(value, np.ndarray)]
+    if not shapes:
+        return np.array(values, dtype=float)
+    try:
+        rows = np.empty((*np.broadcast_shapes(*shapes), ROW_SIZE))
+    except ValueError:
+        raise InputError(
+            f"The parameters' shapes {sorted(set(shapes))} do not broadcast together."
+        ) from None
+    for index, value in enumerate(values):
+        rows[..., index] = value
+    return rows

@@ -1,0 +1,199 @@
+"""Helium, reionisation, and the epochs at which photons and baryons part.
+
+Evolved formulas give the redshifts; the sound horizon is then the exact integral.
+Recombination feels the rest of the universe only through the expansion rate of its
+time. The formulas take that rate, and so know about N_eff, neutrino masses and early
+dark energy. At another T_cmb the same history happens at the same temperatures.
+"""
+
+import math
+
+import numpy as np
+
+from .background import (
+    DARK,
+    MATTER,
+    PHOTONS,
+    SLOPE,
+    TOTAL,
+    curvature_of,
+    densities,
+    transverse,
+)
+from .constants import (
+    CRITICAL_DENSITY,
+    H100,
+    HELIUM_TO_HYDROGEN_MASS,
+    HYDROGEN_KG,
+    MPC_IN_M,
+    T_CMB,
+    THOMSON_M2,
+)
+from .cosmology import ALPHA, N_EFF, OMEGA_B, T_0, TAU_REIO, Y_HE, Z_REIO, Array, H
+from .jit import inline, kernel
+from .terms import evaluate
+from .vector_math import exp
+
+#: The one slot of the helium formula is YHe; of omega_b / 0.0224 and N_eff / 3.044.
+HELIUM_VARIABLES = ("b", "N")
+#: The one slot of the reionisation formula is ln(1 + z_reio); see `reio_variables`.
+REIO_VARIABLES = ("t", "M")
+#: The slots of the epoch formulas are ln[(1 + z) T_cmb / (2.7255 K alpha^2)], at the
+#: drag epoch, the peak of the visibility, and optical depth one.
+EPOCHS = ("z_d", "z_rec", "z_star")
+#: See `epoch_variables`.
+EPOCH_VARIABLES = ("b", "Y", "alpha", "E", "S", "drag", "depth")
+
+DEFAULT_Z_REIO = 7.6711
+_Z_HELIUM_REIO = 3.5
+_Z_RECOMBINATION = 1090.0
+#: Thomson depth per Mpc, today, for one electron per hydrogen mass and omega_b = 1.
+_OPACITY = CRITICAL_DENSITY / HYDROGEN_KG * THOMSON_M2 * MPC_IN_M
+
+
+def _gauss(n: int) -> tuple[Array, Array]:
+    nodes, weights = np.polynomial.legendre.leggauss(n)
+    return (nodes + 1) / 2, weights / 2
+
+
+_NODES, _WEIGHTS = _gauss(16)
+_LOG_NODES = np.log(_NODES)
+_REIO_NODES, _REIO_WEIGHTS = _gauss(8)
+
+
+@kernel
+def sound_horizon_at(bg: Array, z: float) -> float:
+    """Return the comoving sound horizon, in Mpc: the integral of c_s / H above z."""
+    end, log_end = 1 / (1 + z), -math.log(1 + z)
+    a, log_a = np.empty(len(_NODES)), np.empty(len(_NODES))
+    for j in range(len(_NODES)):
+        a[j], log_a[j] = end * _NODES[j] ** 2, log_end + 2 * _LOG_NODES[j]
+    rho = densities(bg, a, log_a)
+    loading, total = 0.75 * bg[OMEGA_B] / bg[PHOTONS], 0.0
+    for j in range(len(_NODES)):
+        slowness = math.sqrt(3 * (1 + loading * a[j]) * rho[TOTAL, j])
+        total += _WEIGHTS[j] * _NODES[j] / slowness
+    return transverse(curvature_of(bg), 2 * end * total / H100)
+
+
+@inline
+def helium_variables(bg: Array) -> Array:
+    """Return the logarithms of `HELIUM_VARIABLES`."""
+    return np.array([math.log(bg[OMEGA_B] / 0.0224), math.log(bg[N_EFF] / 3.044)])
+
+
+@kernel
+def helium(bg: Array, formula: Array) -> float:
+    """Return YHe: as given, or from BBN, where CLASS takes it to scale with alpha."""
+    if bg[Y_HE] >= 0:
+        return bg[Y_HE]
+    return evaluate(formula, helium_variables(bg), 1)[0] * bg[ALPHA]
+
+
+@kernel
+def _depths_to(bg: Array, z: float) -> tuple[float, float, float]:
+    """Integrate a^-2 and a^-3 over conformal time, from today back to z.
+
+    The third number is the slope of the first in ln(1 + z).
+    """
+    n, span = len(_REIO_NODES), math.log(1 + z)
+    a, log_a = np.empty(n + 1), np.empty(n + 1)
+    for j in range(n + 1):
+        log_a[j] = -span * (_REIO_NODES[j] if j < n else 1.0)
+        a[j] = exp(log_a[j])
+    rho = densities(bg, a, log_a)
+    first = second = 0.0
+    for j in range(n):
+        step = span * _REIO_WEIGHTS[j] / (H100 * a[j] * math.sqrt(rho[TOTAL, j]))
+        first, second = first + step, second + step / a[j]
+    return first, second, 1 / (H100 * a[n] * math.sqrt(rho[TOTAL, n]))
+
+
+@kernel
+def reio_depths(bg: Array, y_he: float, z_reio: float) -> tuple[float, float, float]:
+    """Return the optical depth of reionisation, its drag depth, and d tau / d ln(1+z).
+
+    CLASS's tanh in (1 + z)^1.5 has the optical depth of the sharp step used here.
+    """
+    helium_part = _OPACITY * bg[OMEGA_B] * y_he / HELIUM_TO_HYDROGEN_MASS
+    first_part = _OPACITY * bg[OMEGA_B] * (1 - y_he) + helium_part
+    depth, drag, slope = _depths_to(bg, z_reio)
+    late_depth, late_drag, _ = _depths_to(bg, _Z_HELIUM_REIO)
+    loading = 0.75 * bg[OMEGA_B] / bg[PHOTONS]
+    return (
+        first_part * depth + helium_part * late_depth,
+        (first_part * drag + helium_part * late_drag) / loading,
+        first_part * slope,
+    )
+
+
+@inline
+def reio_variables(bg: Array, y_he: float, tau: float) -> Array:
+    """Return the logarithms of `REIO_VARIABLES`.
+
+    t = 15 tau sqrt(omega_m / 0.14) (0.0224 / omega_b) / (1 - 0.75 YHe) is near
+    1 for Planck's values, and M is Omega_m / 0.3.
+    """
+    electrons = bg[OMEGA_B] / 0.0224 * (1 - 0.75 * y_he)
+    t = 15 * tau * math.sqrt(bg[MATTER] / 0.14) / electrons
+    return np.array([math.log(t), math.log(bg[MATTER] / bg[H] ** 2 / 0.3)])
+
+
+@kernel
+def reio_redshift(bg: Array, y_he: float, formula: Array) -> float:
+    """Return z_reio: as given, or from tau. It is NaN if no redshift gives tau.
+
+    The formula knows only LCDM, so Newton's method takes it to the exact integral.
+    """
+    if bg[TAU_REIO] < 0:
+        return bg[Z_REIO] if bg[Z_REIO] >= 0 else DEFAULT_Z_REIO
+    guess = evaluate(formula, reio_variables(bg, y_he, bg[TAU_REIO]), 1)[0]
+    span = guess if 0.1 < guess < 5 else 2.0
+    for _ in range(30):
+        depth, _, slope = reio_depths(bg, y_he, math.expm1(span))
+        step = (bg[TAU_REIO] - depth) / slope
+        span = max(span + min(step, 1.0), 0.0)
+        if abs(step) < 1e-5:
+            return math.expm1(span)
+    return math.nan
+
+
+@kernel
+def epoch_variables(
+    bg: Array, y_he: float, depth: float, drag: float
+) -> tuple[Array, float]:
+    """Return the logarithms of `EPOCH_VARIABLES`, and dark energy's share of E.
+
+    All are near 1 for Planck's values:
+
+    - b: omega_b (2.7255 K / T_cmb)^3 / 0.0224;
+    - Y: (1 - YHe) / 0.755, and alpha: `Cosmology.varying_alpha`;
+    - E: the whole density at 1 + z = 1090 alpha^2 (2.7255 K / T_cmb), as the omega_m
+      that would give it, scaled like b, over 0.19;
+    - S: d ln H / d ln(1 + z) at that time, over 1.62;
+    - drag, depth: 1 less the drag depth or the optical depth of reionisation.
+    """
+    cooling = T_CMB / bg[T_0]
+    a = 1 / (_Z_RECOMBINATION * bg[ALPHA] ** 2 * cooling)
+    rho = densities(bg, np.array([a]), np.array([math.log(a)]))
+    total = rho[TOTAL, 0]
+    logs = np.array(
+        [
+            bg[OMEGA_B] * cooling**3 / 0.0224,
+            (1 - y_he) / 0.755,
+            bg[ALPHA],
+            total / a * cooling**3 / 0.19,
+            (2 - 0.5 * rho[SLOPE, 0] / total) / 1.62,
+            1 - drag,
+            1 - depth,
+        ]
+    )
+    for i in range(len(logs)):
+        logs[i] = math.log(logs[i])
+    return logs, abs(rho[DARK, 0] / total)
+
+
+@inline
+def epoch_redshift(bg: Array, slot: float) -> float:
+    """Turn the value of one of `EPOCHS` into a redshift."""
+    return exp(slot) * bg[ALPHA] ** 2 * T_CMB / bg[T_0] - 1

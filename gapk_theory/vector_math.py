@@ -1,0 +1,59 @@
+"""exp, log and sin for kernels, good to 1e-14.
+
+A call to the C library stops a loop from using the processor's vector units. These
+are plain arithmetic, and so cost a fifth as much. They do not check their arguments.
+"""
+
+from math import factorial, pi
+from math import log as _log
+
+import numpy as np
+
+from .jit import inline
+
+_LN2 = _log(2)
+_EXP_SERIES = tuple(1 / factorial(n) for n in range(11, -1, -1))
+_SIN_SERIES = tuple((-1) ** n / factorial(2 * n + 1) for n in range(9, -1, -1))
+_ATANH_SERIES = tuple(2 / (2 * n + 1) for n in range(8, -1, -1))
+# Adding 2^52 to a small whole number leaves it in the low bits of the float.
+_SHIFT = 2.0**52
+_SHIFT_BITS, _ONE_BITS, _ROOT_HALF_BITS = (
+    int(np.float64(x).view(np.int64)) for x in (_SHIFT, 1.0, 0.5**0.5)
+)
+
+
+@inline
+def polynomial(coefficients: tuple[float, ...], x: float) -> float:
+    """Evaluate a polynomial, given its highest power first."""
+    total = 0.0
+    for coefficient in coefficients:
+        total = total * x + coefficient
+    return total
+
+
+@inline
+def exp(x: float) -> float:
+    """Return e^x, with x held within +-700."""
+    x = min(max(x, -700.0), 700.0)
+    n = np.rint(x * (1 / _LN2))
+    bits = np.float64(n + (_SHIFT + 1023)).view(np.int64) << 52
+    return polynomial(_EXP_SERIES, x - n * _LN2) * np.int64(bits).view(np.float64)
+
+
+@inline
+def log(x: float) -> float:
+    """Return ln x, for a positive and finite x."""
+    bits = np.float64(x).view(np.int64)
+    exponent = ((bits + (_ONE_BITS - _ROOT_HALF_BITS)) >> 52) & 0x7FF
+    mantissa = np.int64(bits - (exponent << 52) + _ONE_BITS).view(np.float64)
+    n = np.rint(np.int64(exponent | _SHIFT_BITS).view(np.float64) - (_SHIFT + 1023))
+    s = (mantissa - 1) / (mantissa + 1)
+    return n * _LN2 + s * polynomial(_ATANH_SERIES, s * s)
+
+
+@inline
+def sin(x: float) -> float:
+    """Return sin x."""
+    n = np.rint(x * (1 / pi))
+    r = (x - n * pi) * (1 - 2 * (n - 2 * np.floor(0.5 * n)))
+    return r * polynomial(_SIN_SERIES, r * r)

@@ -1,0 +1,1 @@
+"""BAO clustering likelihoods."""
