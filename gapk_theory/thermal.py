@@ -1,7 +1,7 @@
 """Helium, reionisation, and the epochs at which photons and baryons part.
 
 Evolved formulas give the redshifts; the sound horizon is then the exact integral.
-Recombination feels the rest of the universe only through the expansion rate of its
+Recombination feels the rest of the universe mainly through the expansion rate of its
 time. The formulas take that rate, and so know about N_eff, neutrino masses and early
 dark energy. At another T_cmb the same history happens at the same temperatures.
 """
@@ -13,6 +13,8 @@ import numpy as np
 from .background import (
     DARK,
     MATTER,
+    NU_COLDNESS,
+    NU_MASSLESS,
     PHOTONS,
     SLOPE,
     TOTAL,
@@ -29,8 +31,21 @@ from .constants import (
     T_CMB,
     THOMSON_M2,
 )
-from .cosmology import ALPHA, N_EFF, OMEGA_B, T_0, TAU_REIO, Y_HE, Z_REIO, Array, H
+from .cosmology import (
+    ALPHA,
+    MAX_SPECIES,
+    N_EFF,
+    OMEGA_B,
+    OMEGA_CDM,
+    T_0,
+    TAU_REIO,
+    Y_HE,
+    Z_REIO,
+    Array,
+    H,
+)
 from .jit import inline, kernel
+from .neutrinos import neutrino_density
 from .terms import evaluate
 from .vector_math import exp
 
@@ -42,11 +57,15 @@ REIO_VARIABLES = ("t", "M")
 #: drag epoch, the peak of the visibility, and optical depth one.
 EPOCHS = ("z_d", "z_rec", "z_star")
 #: See `epoch_variables`.
-EPOCH_VARIABLES = ("b", "Y", "alpha", "E", "S", "drag", "depth")
+EPOCH_VARIABLES = ("b", "Y", "alpha", "E", "S", "drag", "depth", "C", "X", "N", "T")
 
 DEFAULT_Z_REIO = 7.6711
 _Z_HELIUM_REIO = 3.5
 _Z_RECOMBINATION = 1090.0
+_EARLIER = 0.8
+#: Above this mass over temperature (1.68 eV), CLASS counts a neutrino as cold matter
+#: in recombination, and its redshifts step by about 0.01%.
+_COLD_NEUTRINO = 1e4
 #: Thomson depth per Mpc, today, for one electron per hydrogen mass and omega_b = 1.
 _OPACITY = CRITICAL_DENSITY / HYDROGEN_KG * THOMSON_M2 * MPC_IN_M
 
@@ -158,6 +177,16 @@ def reio_redshift(bg: Array, y_he: float, formula: Array) -> float:
     return math.nan
 
 
+@inline
+def _cold_matter(bg: Array) -> float:
+    """Return the Omega h^2 that CLASS hands to HyRec as baryons and cold matter."""
+    total = bg[OMEGA_B] + bg[OMEGA_CDM]
+    for i in range(MAX_SPECIES):
+        if bg[NU_COLDNESS + i] > _COLD_NEUTRINO:
+            total += bg[NU_MASSLESS + i] * neutrino_density(bg[NU_COLDNESS + i])[0]
+    return total
+
+
 @kernel
 def epoch_variables(
     bg: Array, y_he: float, depth: float, drag: float
@@ -171,11 +200,19 @@ def epoch_variables(
     - E: the whole density at 1 + z = 1090 alpha^2 (2.7255 K / T_cmb), as the omega_m
       that would give it, scaled like b, over 0.19;
     - S: d ln H / d ln(1 + z) at that time, over 1.62;
-    - drag, depth: 1 less the drag depth or the optical depth of reionisation.
+    - drag, depth: 1 less the drag depth or the optical depth of reionisation;
+    - C: a^4 times the density at 0.8 of that scale factor, over its value if only
+      matter and radiation made up E and S. Heavy neutrinos and dark energy move it;
+    - X: e to the share of the density that acts as matter but is not cold, and
+      N: (4.4 + N_eff) / 7.444. HyRec-2 corrects its radiative transfer with these;
+    - T: T_cmb / 2.7255 K, for what the scaling with temperature leaves over.
     """
     cooling = T_CMB / bg[T_0]
     a = 1 / (_Z_RECOMBINATION * bg[ALPHA] ** 2 * cooling)
-    rho = densities(bg, np.array([a]), np.array([math.log(a)]))
+    log_a = math.log(a)
+    rho = densities(
+        bg, np.array([a, _EARLIER * a]), np.array([log_a, log_a + math.log(_EARLIER)])
+    )
     total = rho[TOTAL, 0]
     logs = np.array(
         [
@@ -186,6 +223,10 @@ def epoch_variables(
             (2 - 0.5 * rho[SLOPE, 0] / total) / 1.62,
             1 - drag,
             1 - depth,
+            rho[TOTAL, 1] / (total - (1 - _EARLIER) * rho[SLOPE, 0]),
+            exp((rho[SLOPE, 0] - a * _cold_matter(bg)) / total),
+            (4.4 + bg[N_EFF]) / 7.444,
+            1 / cooling,
         ]
     )
     for i in range(len(logs)):
