@@ -195,10 +195,10 @@ def epoch_variables(
 
     All are near 1 for Planck's values:
 
-    - b: omega_b (2.7255 K / T_cmb)^3 / 0.0224;
+    - b: the hydrogen, Y omega_b (2.7255 K / T_cmb)^3 / 0.0224;
     - Y: (1 - YHe) / 0.755, and alpha: `Cosmology.varying_alpha`;
     - E: the whole density at 1 + z = 1090 alpha^2 (2.7255 K / T_cmb), as the omega_m
-      that would give it, scaled like b, over 0.19;
+      that would give it, times (2.7255 K / T_cmb)^3, over 0.19;
     - S: d ln H / d ln(1 + z) at that time, over 1.62;
     - drag, depth: 1 less the drag depth or the optical depth of reionisation;
     - C: a^4 times the density at 0.8 of that scale factor, over its value if only
@@ -216,7 +216,7 @@ def epoch_variables(
     total = rho[TOTAL, 0]
     logs = np.array(
         [
-            bg[OMEGA_B] * cooling**3 / 0.0224,
+            (1 - y_he) / 0.755 * bg[OMEGA_B] * cooling**3 / 0.0224,
             (1 - y_he) / 0.755,
             bg[ALPHA],
             total / a * cooling**3 / 0.19,
