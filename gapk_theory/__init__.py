@@ -1,3 +1,55 @@
-"""Genetic-algorithm formulas in place of CLASS."""
+"""Genetic-algorithm formulas in place of CLASS and CAMB.
+
+Lengths are in Mpc and wavenumbers in 1/Mpc. Names load when they are first used, so
+that the Python interface never waits for Cobaya.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .errors import DomainError, InputError
 
 __version__ = "0.1.0"
+
+_MODULES = {
+    "cosmology": ["Cosmology"],
+    "inputs": ["cosmology_from"],
+    "api": [
+        *("linear_power", "no_wiggle_power", "growth_factor", "growth_rate"),
+        *("sigma_r", "sigma8", "fsigma8", "hu_sawicki_boost", "in_domain"),
+        *("hubble", "comoving_distance", "transverse_distance", "angular_distance"),
+        *(
+            "luminosity_distance",
+            "density_fraction",
+            "drag_horizon",
+            "derived_parameter",
+        ),
+    ],
+    "classy_interface": ["Class", "CosmoComputationError", "CosmoSevereError"],
+    "cobaya_theory": ["GAPk"],
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+__all__ = ["DomainError", "InputError", *_HOMES]
+
+if TYPE_CHECKING:
+    from .api import *  # noqa: F403
+    from .classy_interface import Class, CosmoComputationError, CosmoSevereError  # noqa: F401
+    from .cobaya_theory import GAPk  # noqa: F401
+    from .cosmology import Cosmology  # noqa: F401
+    from .inputs import cosmology_from  # noqa: F401
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f".{_HOMES[name]}", __name__), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})
+
+
+def get_cobaya_class() -> type:
+    """Let a Cobaya input name the theory as plain ``gapk_theory``."""
+    return __getattr__("GAPk")

@@ -12,19 +12,21 @@ class DomainError(ValueError):
     """A point that is unphysical, or outside the domain of a formula.
 
     Samplers reject such a point. ``limit`` names the broken condition, without the
-    value, so that rejections can be counted by cause. ``fitted`` is true where
-    CLASS could compute the point and only the formulas' range stops us.
+    value, so that rejections can be counted by cause. Where the point is physical and
+    only a formula's range stops us, ``edge`` has the quantity and its bound.
     """
 
-    def __init__(self, message: str, limit: str = "", fitted: bool = False) -> None:
+    def __init__(
+        self, message: str, limit: str = "", edge: tuple[str, float] | None = None
+    ) -> None:
         super().__init__(message)
         self.limit = limit or message
-        self.fitted = fitted
+        self.edge = edge
 
 
-def suggestion(name: str, known: Iterable[str]) -> str:
+def suggestion(name: str, known: Iterable[str], likeness: float = 0.75) -> str:
     """Return " Did you mean ...?" for the known name nearest to ``name``, if any."""
-    close = get_close_matches(name, list(known), n=1, cutoff=0.75)
+    close = get_close_matches(name, list(known), n=1, cutoff=likeness)
     return f" Did you mean '{close[0]}'?" if close else ""
 
 

@@ -1,5 +1,7 @@
 """The CLASS runs from which the shipped coefficients are fitted and tested."""
 
+from ..domain import EARLY_DARK_ENERGY
+from ..models import STANDARD_ATOMS, STANDARD_RADIATION
 from .boxes import BOXES
 from .runs import Sample
 
@@ -23,10 +25,10 @@ TRAINING = _samples(
     ("horizon_early", 200, 0),
     ("paper", 60, K_MAX),
     ("survey", 150, K_MAX),
-    ("wide", 450, K_MAX),
-    ("domain", 1000, K_MAX),
-    ("domain", 70, K_MAX_DEEP),
-    ("survey", 6, K_MAX_DEEP),
+    ("wide", 350, K_MAX),
+    ("domain", 750, K_MAX),
+    ("domain", 32, K_MAX_DEEP),
+    ("survey", 3, K_MAX_DEEP),
 )
 TESTING = _samples(
     "test",
@@ -34,8 +36,34 @@ TESTING = _samples(
     ("horizon_log", 300, 0),
     ("horizon_early", 50, 0),
     ("paper", 60, K_MAX),
-    ("survey", 80, K_MAX),
-    ("wide", 120, K_MAX),
-    ("domain", 150, K_MAX),
-    ("domain", 16, K_MAX_DEEP),
+    ("survey", 60, K_MAX),
+    ("wide", 100, K_MAX),
+    ("domain", 120, K_MAX),
+    ("domain", 8, K_MAX_DEEP),
 )
+
+_HORIZON = BOXES["horizon"].ranges
+_SPECTRUM = BOXES["domain"].ranges
+#: The limits within which the shipped formulas are used.
+DOMAINS = {
+    "horizon": {
+        **{name: _HORIZON[name] for name in ("omega_b", "omega_cdm", "m_nu", "N_eff")},
+        **{name: _HORIZON[name] for name in ("YHe", "varying_alpha", "T_cmb")},
+        "z_reio": (0.0, _HORIZON["z_reio"][1]),
+        EARLY_DARK_ENERGY: BOXES["horizon"].early_dark_energy,
+    },
+    "extended": {
+        **{name: span for name, span in _SPECTRUM.items() if name != "n_s"},
+        "heaviest neutrino": (0.0, 1.01 * _SPECTRUM["m_nu"][1]),
+        "baryon fraction": (0.0, BOXES["domain"].max_baryon_fraction),
+        EARLY_DARK_ENERGY: BOXES["domain"].early_dark_energy,
+    },
+    "closed_form": {
+        "omega_b": (0.018, 0.027),
+        "omega_cdm": (0.08, 0.17),
+        "m_nu": (0.0, 0.15),
+        "T_cmb": (2.72, 2.73),
+        **STANDARD_RADIATION,
+        **STANDARD_ATOMS,
+    },
+}

@@ -1,0 +1,110 @@
+"""Formulas for CAMB's helium, deuterium and epochs.
+
+CAMB has its own BBN table and recombination code, and leaves reionisation out of its
+epochs. These are the formulas for CLASS without reionisation, plus a small polynomial
+in the logarithms of their variables, fitted by least squares.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import combinations_with_replacement
+from typing import Any
+
+import numpy as np
+
+from ..background import backgrounds
+from ..coefficients import TEMPLATES
+from ..cosmology import Cosmology
+from ..species import camb_neutrinos
+from ..terms import Formula, evaluate, pack
+from ..thermal import (
+    EPOCH_VARIABLES,
+    EPOCHS,
+    HELIUM_VARIABLES,
+    epoch_variables,
+    helium_variables,
+)
+from .boxes import BOXES
+
+_CAMB_EPOCHS = {"z_d": "zdrag", "z_star": "zstar"}
+
+
+def _polynomial(
+    logs: Any, values: Any, weights: Any, names: Sequence[str], used: Mapping[str, int]
+) -> list[dict[str, Any]]:
+    """Fit all products of logarithms up to the degree that ``used`` gives each."""
+    products = [
+        Counter(product)
+        for degree in range(max(used.values()) + 1)
+        for product in combinations_with_replacement(used, degree)
+        if all(used[name] >= degree for name in product)
+    ]
+    powers = np.array([[product[name] for name in names] for product in products])
+    design = (np.array(logs)[:, None] ** powers).prod(axis=2) * weights[:, None]
+    solution = np.linalg.lstsq(design, values * weights)[0]
+    return [
+        {"coefficient": c, "logs": dict(product)}
+        for c, product in zip(solution.tolist(), products, strict=True)
+    ]
+
+
+def _bbn() -> dict[str, Formula]:
+    from camb.bbn import get_predictor
+
+    table = get_predictor()
+    omega_b, n_eff = (
+        axis.ravel()
+        for axis in np.meshgrid(np.geomspace(0.005, 0.04, 30), np.linspace(1, 7, 19))
+    )
+    bgs = backgrounds(Cosmology(omega_b=omega_b, N_eff=n_eff).rows)
+    logs = np.array([helium_variables(bg) for bg in bgs])
+    weights = 1 / (0.05 + (logs**2).sum(axis=1))
+    values = {
+        ("camb_helium", "YHe"): table.Y_He(omega_b, n_eff - 3.044),
+        ("camb_deuterium", "log_DH"): np.log(table.DH(omega_b, n_eff - 3.044)),
+    }
+    degrees = dict.fromkeys(HELIUM_VARIABLES, 4)
+    return {
+        name: {slot: _polynomial(logs, value, weights, HELIUM_VARIABLES, degrees)}
+        for (name, slot), value in values.items()
+    }
+
+
+def _camb_epochs(p: Mapping[str, Any]) -> tuple[Any, dict[str, float]]:
+    """Return our variables and CAMB's derived parameters for a point of a box."""
+    import camb
+
+    given = {"mnu": p.get("m_nu", 0.0), "N_eff": p.get("N_eff", 3.044), "n_massive": 3}
+    shared = {name: p[name] for name in ("h", "omega_b", "omega_cdm")}
+    cosmo = Cosmology(YHe=p.get("YHe", 0.2456), **shared, **camb_neutrinos(given))
+    parameters = camb.set_params(
+        H0=100 * cosmo.h,
+        ombh2=cosmo.omega_b,
+        omch2=cosmo.omega_cdm,
+        YHe=cosmo.YHe,
+        mnu=given["mnu"],
+        nnu=given["N_eff"],
+        num_massive_neutrinos=3,
+    )
+    logs = epoch_variables(backgrounds(cosmo.rows[None])[0], cosmo.YHe, 0.0, 0.0)[0]
+    return logs, camb.get_background(parameters).get_derived_params()
+
+
+def fit(epochs: Formula, seed: int) -> dict[str, Formula]:
+    """Return the three formulas, given the epoch formulas for CLASS."""
+    sizes = {"horizon_log": 400, "horizon": 100, "wide": 100, "survey": 100}
+    points = [p for box, n in sizes.items() for p in BOXES[box].sample(n, seed, "camb")]
+    weights = np.repeat([1.0, 1.0, 3.0, 10.0], list(sizes.values()))
+    logs, derived = zip(*map(_camb_epochs, points), strict=True)
+    # Without reionisation its two variables are 1, and their logarithms 0.
+    formula = {
+        slot: [t for t in terms if {"drag", "depth"}.isdisjoint(t.get("logs", {}))]
+        for slot, terms in epochs.items()
+    }
+    table = pack(formula, *TEMPLATES["epochs"])
+    ours = np.array([evaluate(table, row, len(EPOCHS)) for row in logs])
+    degrees = {"b": 3, "E": 3, "S": 2, "Y": 2, "X": 2, "N": 2, "C": 1}
+    for slot, name in _CAMB_EPOCHS.items():
+        gap = np.log1p([row[name] for row in derived]) - ours[:, EPOCHS.index(slot)]
+        formula[slot] += _polynomial(logs, gap, weights, EPOCH_VARIABLES, degrees)
+    return {"camb_epochs": formula, **_bbn()}

@@ -1,0 +1,100 @@
+"""The spectra and variances that a Cobaya run has requested."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .arguments import grid_of, redshifts
+from .cosmology import Array
+from .errors import InputError
+from .grid import grid
+from .inputs import Inputs
+from .point import Pair, Point
+
+#: Cobaya's names for what a spectrum is of.
+VARIABLES = {
+    "delta_tot": "total",
+    "delta_nonu": "cold",
+    "Weyl": "weyl",
+    "v_newtonian_cdm": "velocity",
+    "v_newtonian_baryon": "velocity",
+}
+_K_MIN, _TYPICAL_HORIZON = 1e-5, 147.0
+# An interpolator's redshifts are at most this far apart in ln(1 + z).
+_MAX_GAP = 0.12
+Product = Callable[[Point], Any]
+
+
+def _pair(names: tuple[str, ...]) -> Pair:
+    if unknown := set(names) - set(VARIABLES):
+        raise InputError(
+            f"GAPk has no spectrum of {unknown.pop()}, only of {', '.join(VARIABLES)}."
+        )
+    return VARIABLES[names[0]], VARIABLES[names[1]]
+
+
+def wavenumbers(k_max: float) -> Array:
+    """Return a grid that follows the wiggles and reaches past ``k_max`` and 1/Mpc."""
+    k = grid(2).x / _TYPICAL_HORIZON
+    if not k_max < k[-2]:
+        raise InputError(
+            f"k_max = {k_max:g} /Mpc is above the limit of {k[-2]:.0f} /Mpc."
+        )
+    return k[np.searchsorted(k, _K_MIN) - 1 : np.searchsorted(k, max(k_max, 1.0)) + 1]
+
+
+def padded(z: Array) -> Array:
+    """Add z = 0 and fill the gaps, so that a cubic spline is as good as the nodes."""
+    ends = np.union1d(z, [0.0, max(z[-1], 0.03)])
+    spans = np.diff(np.log1p(ends))
+    counts = np.ceil(spans / min(_MAX_GAP, spans.sum() / 3) - 1e-9).astype(int)
+    fills = [
+        np.expm1(np.log1p(start) + span * np.arange(1, count) / count)
+        for start, span, count in zip(ends, spans, counts, strict=False)
+    ]
+    return np.union1d(ends, np.concatenate(fills))
+
+
+def _power_grid(
+    k: Array, z: Array, spectrum: Callable[..., Array], point: Point
+) -> Any:
+    return k.copy(), z.copy(), spectrum(point, k, z)[0]
+
+
+def _sigma_grid(radii: Array, z: Array, pair: Pair, point: Point) -> Any:
+    return (
+        z.copy(),
+        radii.copy(),
+        np.sqrt(point.variance(tuple(radii.tolist()), z, pair)[0]),
+    )
+
+
+def _at_redshifts(
+    method: Callable[[Point, Array], Array], z: Array, point: Point
+) -> Any:
+    return z, method(point, z)[0]
+
+
+def spectral_product(
+    key: Any, request: Mapping[str, Any], inputs: Inputs, interpolated: bool
+) -> Product:
+    """Return the function that computes an entry of `BoltzmannBase.requested`."""
+    z, _, z_max = redshifts(request["z"])
+    inputs.settings.check_redshift(z_max)
+    if key in ("sigma8_z", "fsigma8"):
+        return partial(
+            _at_redshifts, Point.sigma8 if key == "sigma8_z" else Point.fsigma8, z
+        )
+    pair = _pair(key[-2:])
+    if key[0] == "sigma_R":
+        return partial(_sigma_grid, grid_of("R", request["R"])[0], z, pair)
+    spectrum = partial(Point.power, pair=pair)
+    if request["nonlinear"]:
+        raise InputError(
+            "GAPk has no nonlinear spectrum, and Cobaya asks for one unless told not to: "
+            "add 'nonlinear': False to the likelihood's request, or use classy."
+        )
+    k = wavenumbers(request["k_max"])
+    return partial(_power_grid, k, padded(z) if interpolated else z, spectrum)

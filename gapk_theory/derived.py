@@ -1,0 +1,271 @@
+"""Derived parameters, by CLASS's names and CAMB's. Each is of a one-cosmology `Point`."""
+
+import math
+from collections.abc import Callable
+
+from .background import (
+    DARK_ENERGY,
+    MATTER,
+    NEUTRINOS,
+    PHOTONS,
+    RADIATION,
+)
+from .constants import EV_PER_OMEGA_NU, HELIUM_TO_HYDROGEN_MASS
+from .cosmology import (
+    A_S,
+    MASSES,
+    N_EFF,
+    N_S,
+    OMEGA_B,
+    OMEGA_CDM,
+    OMEGA_K,
+    RUNNING,
+    T_0,
+    W0,
+    WA,
+    Y_HE,
+    H,
+)
+from .distances import (
+    ages,
+    angular_distance,
+    equality_redshift,
+    hubble_rate,
+    radial_distance,
+)
+from .errors import DomainError, InputError, suggestion
+from .history import HISTORY
+from .point import COLD_MATTER, Point
+from .terms import evaluate
+from .thermal import helium_variables, sound_horizon_at
+
+Derived = Callable[[Point], float]
+#: CLASS's z_star has a formula only up to this optical depth of reionisation.
+MAX_TAU_FOR_Z_STAR = 0.3
+_COLUMN = {name: index for index, name in enumerate(HISTORY)}
+#: The acoustic angles: the epoch of each, and whose definition of it.
+ANGLES = {
+    "theta_s_100": ("z_rec", "class"),
+    "theta_star_100": ("z_star", "class"),
+    "thetastar": ("z_star", "camb"),
+    "cosmomc_theta": ("z_star", "hu_sugiyama"),
+}
+
+
+def _redshift(
+    point: Point, epoch: str, dialect: str | None, checked: bool = True
+) -> float:
+    if dialect == "hu_sugiyama":
+        bg = point.first
+        return _hu_sugiyama_redshift(bg[OMEGA_B], bg[OMEGA_CDM] + bg[NEUTRINOS])
+    history = point.history(dialect, checked=checked)[0]
+    tau = history[_COLUMN["tau_reio"]]
+    if checked and (epoch, dialect) == ("z_star", "class") and tau > MAX_TAU_FOR_Z_STAR:
+        raise DomainError(
+            f"tau_reio = {tau:g} is outside the domain of z_star: 0 to {MAX_TAU_FOR_Z_STAR}.",
+            f"tau_reio <= {MAX_TAU_FOR_Z_STAR}",
+            ("tau_reio", MAX_TAU_FOR_Z_STAR),
+        )
+    return float(history[_COLUMN[epoch]])
+
+
+def _hu_sugiyama_redshift(omega_b: float, omega_dm: float) -> float:
+    """Return z_* by the fit of Hu and Sugiyama (1996), which defines CosmoMC's theta."""
+    strength = 0.0783 * omega_b**-0.238 / (1 + 39.5 * omega_b**0.763)
+    matter = (omega_dm + omega_b) ** (0.560 / (1 + 21.1 * omega_b**1.81))
+    return 1048 * (1 + 0.00124 * omega_b**-0.738) * (1 + strength * matter)
+
+
+def _horizon(point: Point, z: float, checked: bool = True) -> float:
+    """Return the sound horizon at z. A closed form for r_d rescales it in proportion."""
+    horizon = sound_horizon_at(point.first, z)
+    if point.settings.sound_horizon != "integral":
+        exact = point.history(checked=checked)[0, _COLUMN["r_d"]]
+        horizon *= point.drag_horizon(checked=checked)[0] / exact
+    return horizon
+
+
+def _transverse(point: Point, z: float) -> float:
+    return angular_distance(point.first, point.distance_table, z) * (1 + z)
+
+
+def acoustic_angle(point: Point, name: str, checked: bool = True) -> float:
+    """Return one of `ANGLES`, in radians."""
+    z = _redshift(point, *ANGLES[name], checked)
+    if not 100 < z < 1e4:
+        raise DomainError("There is no last scattering in this cosmology.")
+    if name != "cosmomc_theta":
+        return _horizon(point, z, checked) / _transverse(point, z)
+    # CosmoMC rounds the baryon loading to 3e4 omega_b a.
+    rounded = point.first.copy()
+    rounded[PHOTONS] = 0.75 / 3e4
+    return sound_horizon_at(rounded, z) / _transverse(point, z)
+
+
+def _stored(index: int, factor: float = 1.0) -> Derived:
+    return lambda point: factor * float(point.first[index])
+
+
+def _fraction(index: int) -> Derived:
+    return lambda point: float(point.first[index] / point.first[H] ** 2)
+
+
+def _helium(point: Point) -> float:
+    """YHe has the limits of r_d only where it comes from BBN."""
+    given = float(point.first[Y_HE])
+    return given if given >= 0 else _redshift(point, "YHe", None)
+
+
+def _helium_by_number(point: Point) -> float:
+    """Return CAMB's Y_p, the helium nucleon fraction."""
+    y_he = _helium(point)
+    return 4 * y_he / (HELIUM_TO_HYDROGEN_MASS * (1 - y_he) + 4 * y_he)
+
+
+def _deuterium(point: Point) -> float:
+    fits = point.settings.fits
+    fits.domains["horizon"].check(point.bgs)
+    logs = helium_variables(point.first)
+    return math.exp(evaluate(fits.tables["camb_deuterium"], logs, 1)[0])
+
+
+def _sigma8(point: Point) -> float:
+    return float(point.sigma8()[0, 0])
+
+
+def _equality_wavenumber(point: Point) -> float:
+    z = equality_redshift(point.first)
+    return hubble_rate(point.first, z) / (1 + z)
+
+
+def _epoch(suffix: str) -> dict[str, Derived]:
+    """Return CLASS's redshift, conformal time and distances for one epoch."""
+
+    def at(function: Callable[[Point, float], float]) -> Derived:
+        return lambda point: function(point, _redshift(point, f"z_{suffix}", "class"))
+
+    lengths = {
+        f"rs_{suffix}": at(_horizon),
+        f"ds_{suffix}": at(lambda p, z: _horizon(p, z) / (1 + z)),
+        f"ra_{suffix}": at(_transverse),
+        f"da_{suffix}": at(lambda p, z: _transverse(p, z) / (1 + z)),
+    }
+
+    def times_h(function: Derived) -> Derived:
+        return lambda point: function(point) * float(point.first[H])
+
+    def conformal_time(point: Point, z: float) -> float:
+        return ages(point.distance_table)[1] - radial_distance(point.distance_table, z)
+
+    return {
+        f"z_{suffix}": at(lambda _, z: z),
+        f"tau_{suffix}": at(conformal_time),
+        **lengths,
+        **{f"{name}_h": times_h(function) for name, function in lengths.items()},
+    }
+
+
+def _camb_star(function: Callable[[Point, float], float]) -> Derived:
+    return lambda point: function(point, _redshift(point, "z_star", "camb"))
+
+
+_ALIASES: dict[str, Derived] = {
+    "h": _stored(H),
+    "H0": _stored(H, 100),
+    "omega_b ombh2 omegabh2": _stored(OMEGA_B),
+    "omega_cdm omch2 omegach2": _stored(OMEGA_CDM),
+    "omega_m": _stored(MATTER),
+    "omnuh2": _stored(NEUTRINOS),
+    "m_ncdm_tot": _stored(NEUTRINOS, EV_PER_OMEGA_NU),
+    "m_ncdm_in_eV": _stored(MASSES),
+    "Omega_b omegab": _fraction(OMEGA_B),
+    "Omega_cdm omegac": _fraction(OMEGA_CDM),
+    "Omega_m omegam": _fraction(MATTER),
+    "Omega_nu omegan omeganu": _fraction(NEUTRINOS),
+    "Omega_g": _fraction(PHOTONS),
+    "Omega_r": lambda p: sum(
+        sign * _fraction(index)(p)
+        for sign, index in [
+            (1, RADIATION),
+            (1, NEUTRINOS),
+            (1, OMEGA_B),
+            (1, OMEGA_CDM),
+            (-1, MATTER),
+        ]
+    ),
+    "Omega_k omegak omk": _stored(OMEGA_K),
+    "omega_de Omega_Lambda Omega0_lambda omegal": _fraction(DARK_ENERGY),
+    "Omega_fld Omega0_fld": lambda _: 0.0,
+    "w0_fld w": _stored(W0),
+    "wa_fld wa": _stored(WA),
+    "Neff N_eff nnu": _stored(N_EFF),
+    "T_cmb TCMB": _stored(T_0),
+    "A_s As": _stored(A_S),
+    "ln10^{10}A_s ln_A_s_1e10": lambda p: math.log(1e10 * p.first[A_S]),
+    "n_s ns": _stored(N_S),
+    "alpha_s nrun": _stored(RUNNING),
+    "age": lambda p: ages(p.distance_table)[0],
+    "conformal_age": lambda p: ages(p.distance_table)[1],
+    "z_eq zeq": lambda p: equality_redshift(p.first),
+    "a_eq": lambda p: 1 / (1 + equality_redshift(p.first)),
+    "k_eq keq": _equality_wavenumber,
+    "YHe yhe yheused": _helium,
+    "Y_p YpBBN": _helium_by_number,
+    "DH": _deuterium,
+    "z_reio zrei zre": lambda p: _redshift(p, "z_reio", None),
+    "tau_reio tau": lambda p: _redshift(p, "tau_reio", None),
+    "exp_m_2_tau_As": lambda p: (
+        p.first[A_S] * math.exp(-2 * _redshift(p, "tau_reio", None))
+    ),
+    **_epoch("rec"),
+    **_epoch("star"),
+    **_epoch("d"),
+    "rs_d rs_drag rdrag": lambda p: float(p.drag_horizon()[0]),
+    "zdrag": lambda p: _redshift(p, "z_d", "camb"),
+    "zstar": _camb_star(lambda _, z: z),
+    "rstar": _camb_star(_horizon),
+    "DAstar": _camb_star(lambda p, z: _transverse(p, z) / 1000),
+    "theta_s_100 100*theta_s": lambda p: 100 * acoustic_angle(p, "theta_s_100"),
+    "theta_star_100 100*theta_star": lambda p: (
+        100 * acoustic_angle(p, "theta_star_100")
+    ),
+    "thetastar": lambda p: 100 * acoustic_angle(p, "thetastar"),
+    "cosmomc_theta": lambda p: acoustic_angle(p, "cosmomc_theta"),
+    "sigma8": _sigma8,
+    "sigma8_cb": lambda p: float(p.sigma8(pair=COLD_MATTER)[0, 0]),
+    "S8 S_8": lambda p: _sigma8(p) * math.sqrt(p.matter_fraction()[0] / 0.3),
+}
+DERIVED = {
+    name: function for names, function in _ALIASES.items() for name in names.split()
+}
+#: The derived names that tell which code a file was written for.
+DIALECT_OF_DERIVED = {
+    **dict.fromkeys(
+        (
+            "thetastar cosmomc_theta zdrag zstar rstar DAstar Y_p YpBBN DH omega_de "
+            "ombh2 omch2 omnuh2 zre"
+        ).split(),
+        "camb",
+    ),
+    **dict.fromkeys(
+        (
+            "h rs_drag rs_d Omega_m Omega_Lambda omega_b omega_cdm theta_s_100 z_reio "
+            "z_rec A_s Neff m_ncdm_tot sigma8_cb"
+        ).split(),
+        "class",
+    ),
+}
+#: What changes when CLASS is told to make dark energy a fluid, not a constant.
+WITH_FLUID: dict[str, Derived] = {
+    **dict.fromkeys(("Omega_Lambda", "Omega0_lambda", "omegal"), DERIVED["Omega_fld"]),
+    **dict.fromkeys(("Omega_fld", "Omega0_fld"), DERIVED["omega_de"]),
+}
+
+
+def derived_function(name: str, *, fluid: bool = False) -> Derived:
+    """Return the function for a derived parameter, or raise `InputError`."""
+    if name not in DERIVED:
+        raise InputError(
+            f"gapk_theory has no derived parameter '{name}'.{suggestion(name, DERIVED)}"
+        )
+    return WITH_FLUID[name] if fluid and name in WITH_FLUID else DERIVED[name]

@@ -1,0 +1,137 @@
+"""The ranges within which each formula may be used."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from .background import DARK, MATTER, TOTAL, densities
+from .cosmology import (
+    ALPHA,
+    M_NU,
+    MASSES,
+    N_EFF,
+    OMEGA_B,
+    OMEGA_CDM,
+    OMEGA_K,
+    T_0,
+    TAU_REIO,
+    W0,
+    WA,
+    Y_HE,
+    Z_REIO,
+    Array,
+    H,
+)
+from .errors import DomainError, InputError, check_choice
+from .jit import inline, kernel
+
+EARLY_DARK_ENERGY = "dark energy's share at recombination"
+#: What a limit can apply to, and the `Cosmology` fields that decide it.
+QUANTITIES = {
+    **{name: (name,) for name in ("omega_b", "omega_cdm", "m_nu", "N_eff", "h")},
+    **{name: (name,) for name in ("Omega_k", "w0", "wa", "T_cmb", "varying_alpha")},
+    **{name: (name,) for name in ("YHe", "tau_reio", "z_reio")},
+    "omega_b + omega_cdm": ("omega_b", "omega_cdm"),
+    "baryon fraction": ("omega_b", "omega_cdm"),
+    "heaviest neutrino": ("m_nu",),
+    "Omega_m": ("omega_b", "omega_cdm", "m_nu", "h"),
+    EARLY_DARK_ENERGY: ("w0", "wa", "omega_b", "omega_cdm", "h", "Omega_k"),
+}
+_NAMES = tuple(QUANTITIES)
+_LOG_A_RECOMBINATION = -math.log(1090)
+
+
+@inline
+def _if_given(value: float) -> float:
+    return value if value >= 0 else math.nan
+
+
+@kernel
+def quantities(bg: Array) -> tuple[float, ...]:
+    """Return `QUANTITIES`; those left to their defaults are NaN, and pass any limit."""
+    log_a = np.full(1, _LOG_A_RECOMBINATION)
+    rho = densities(bg, np.full(1, math.exp(_LOG_A_RECOMBINATION)), log_a)
+    cold = bg[OMEGA_B] + bg[OMEGA_CDM]
+    return (
+        bg[OMEGA_B],
+        bg[OMEGA_CDM],
+        bg[M_NU],
+        bg[N_EFF],
+        bg[H],
+        bg[OMEGA_K],
+        bg[W0],
+        bg[WA],
+        bg[T_0],
+        bg[ALPHA],
+        _if_given(bg[Y_HE]),
+        _if_given(bg[TAU_REIO]),
+        _if_given(bg[Z_REIO]),
+        cold,
+        bg[OMEGA_B] / cold,
+        max(bg[MASSES], bg[MASSES + 1], bg[MASSES + 2]),
+        bg[MATTER] / bg[H] ** 2,
+        abs(rho[DARK, 0] / rho[TOTAL, 0]),
+    )
+
+
+@kernel
+def _broken_limits(bgs: Array, bounds: Array, broken: Array) -> int:
+    """Note the first limit that each background breaks, or -1; count the breaches."""
+    count = 0
+    for b in range(len(bgs)):
+        values, broken[b] = quantities(bgs[b]), -1
+        for i in range(len(values)):
+            if values[i] < bounds[0, i] or values[i] > bounds[1, i]:
+                broken[b] = i
+                count += 1
+                break
+    return count
+
+
+class Domain:
+    """Limits on some of `QUANTITIES`, for the formula that ``subject`` names."""
+
+    def __init__(self, subject: str, limits: Mapping[str, Sequence[float]]) -> None:
+        self.subject, self.limits = subject, dict(limits)
+        self._bounds = np.array([[-np.inf], [np.inf]]).repeat(len(_NAMES), axis=1)
+        for name, (low, high) in limits.items():
+            check_choice("limit", name, _NAMES)
+            # A value on a limit is inside, even after a change of units.
+            slack = 1e-12 * max(abs(low), abs(high))
+            self._bounds[:, _NAMES.index(name)] = low - slack, high + slack
+
+    def contains(self, bgs: Array) -> Array:
+        """Tell which backgrounds are inside."""
+        broken = np.empty(len(bgs))
+        _broken_limits(bgs, self._bounds, broken)
+        return broken < 0  # type: ignore[return-value]
+
+    def check(self, bgs: Array, only: frozenset[str] | None = None) -> None:
+        """Raise `DomainError` for the first background that is outside.
+
+        ``only`` names the `Cosmology` fields that a run holds fixed. Then just the
+        limits that they decide are checked, and that no other field must be fixed.
+        """
+        bounds, broken = self._bounds, np.empty(len(bgs))
+        if only is not None:
+            for name, (low, high) in self.limits.items():
+                if low == high and not only.issuperset(QUANTITIES[name]):
+                    raise InputError(
+                        f"{name} cannot vary in {self.subject}: it is {low:g}."
+                    )
+            decided = [only.issuperset(fields) for fields in QUANTITIES.values()]
+            bounds = np.where(decided, bounds, [[-np.inf], [np.inf]])
+        if _broken_limits(bgs, bounds, broken):
+            row = int(np.argmax(broken >= 0))
+            name = _NAMES[int(broken[row])]
+            value, (low, high) = (
+                quantities(bgs[row])[int(broken[row])],
+                self.limits[name],
+            )
+            allowed = f"{low:g}" if low == high else f"{low:g} to {high:g}"
+            raise DomainError(
+                f"{name} = {value:.6g} is outside the domain of {self.subject}: {allowed}.",
+                f"{name} >= {low:g}" if value < low else f"{name} <= {high:g}",
+                (name, low if value < low else high),
+            )

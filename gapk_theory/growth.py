@@ -1,0 +1,213 @@
+"""The scale-dependent growth D(k, a), from recombination to today.
+
+With ' = d / d ln a, and V the cold matter's velocity divergence over -aH:
+
+    D' = V - (what flows with dark energy)
+    V' = -(2 + H'/H) V + S D - G,    S = (3/2) mu (Omega_cb + sum of Omega_nu R)
+    R'' = -(2 + H'/H + 2 V/D) R' + S (1 - R) - (c_s k / aH)^2 R
+
+R is a neutrino fluid's contrast over the cold one, mu is the strength of gravity
+(Eq. 68-69), and G is dark energy's part of the potential in the PPF scheme of CLASS
+and CAMB (Fang, Hu and Lewis 2008). D is a + (2/3) a_eq until neutrino masses, curvature
+or dark energy matter. The unknowns are d = D / (a + offset), v = V / a and g = G / a,
+which are constant till then. Runge-Kutta steps advance d and v; g and R are stiff, and
+take implicit ones.
+"""
+
+import math
+
+import numpy as np
+
+from .background import NU, NU_MASSLESS, NU_MATTER
+from .cosmology import MAX_SPECIES, OMEGA_B, OMEGA_CDM, Array
+from .distances import densities_at
+from .grid import GROWTH_NODES, GROWTH_X
+from .growth_background import (
+    COLD_SOURCE,
+    COMPTON,
+    DARK_SOURCE,
+    FRICTION,
+    HORIZON,
+    INERTIA,
+    LOG_A,
+    NU_PRESSURE,
+    NU_WEIGHT,
+    SHARE,
+    growth_factors,
+)
+from .jit import inline, kernel
+from .vector_math import log
+
+#: The axis of `growth` after redshift.
+COLD, ALL_MATTER = range(2)
+# (c_Gamma c_s)^2 of the PPF scheme, at CLASS's and CAMB's defaults.
+_PPF_SPEED_SQUARED = 0.16
+
+# The state is one flat array, with `GROWTH_NODES` numbers at each of these offsets.
+# Fixed offsets let the compiler prove that the loops over k can be vectorised.
+_N = GROWTH_NODES
+_D, _D_SLOPE, _V, _V_SLOPE, _G, _K2, _CLUMPING = range(0, 7 * _N, _N)
+# These have three rows: for the start, the middle and the end of the step.
+_SOURCE, _DRIVE, _LEAK, _GRAVITY = range(7 * _N, 19 * _N, 3 * _N)
+# Each species has four rows: R, R', and both of them half a step earlier.
+_NEUTRINOS = 19 * _N
+_STATE_SIZE = _NEUTRINOS + 4 * MAX_SPECIES * _N
+
+
+@inline
+def _set_couplings(state: Array, factors: Array, t: int, at: int) -> None:
+    """Set the factors that depend on scale at half step t, as if R were 0."""
+    horizon, inertia = factors[HORIZON, t], factors[INERTIA, t]
+    cold, dark = factors[COLD_SOURCE, t], factors[DARK_SOURCE, t]
+    for j in range(_N):
+        inside = state[_K2 + j] * horizon
+        pressure = _PPF_SPEED_SQUARED * inside
+        inverse = 1 / ((1 + pressure) * (inside + inertia))
+        state[_DRIVE + at + j] = dark * (inside + inertia) * inverse
+        state[_LEAK + at + j] = 3 * pressure * (1 + pressure) * inverse
+        state[_GRAVITY + at + j] = state[_SOURCE + at + j] = cold
+    compton = factors[COMPTON, t]
+    if compton > 0:
+        for j in range(_N):
+            mu = 1 + state[_K2 + j] / (3 * (state[_K2 + j] + compton))
+            state[_GRAVITY + at + j] = state[_SOURCE + at + j] = cold * mu
+
+
+@inline
+def _advance_neutrinos(state: Array, factors: Array, i: int, t: int, at: int) -> None:
+    """Take species i to half step t by a backward difference, and add its pull."""
+    step = factors[LOG_A, t] - factors[LOG_A, t - 1]
+    ratio = step / (factors[LOG_A, t - 1] - factors[LOG_A, t - 2]) if t > 1 else 0.0
+    memory, h = ratio**2 / (1 + 2 * ratio), step * (1 + ratio) / (1 + 2 * ratio)
+    share, friction = factors[SHARE, t], factors[FRICTION, t]
+    weight, pressure = factors[NU_WEIGHT + i, t], factors[NU_PRESSURE + i, t]
+    ahead, r = step * (at // _N), _NEUTRINOS + 4 * _N * i
+    for j in range(_N):
+        d = state[_D + j] + ahead * state[_D_SLOPE + j]
+        v = state[_V + j] + ahead * state[_V_SLOPE + j]
+        value, slope = state[r + j], state[r + _N + j]
+        base = value + memory * (value - state[r + 2 * _N + j])
+        base_slope = slope + memory * (slope - state[r + 3 * _N + j])
+        source = share * state[_GRAVITY + at + j] * (1 + state[_CLUMPING + j])
+        spring = source + pressure * state[_K2 + j]
+        new_slope = (d * (base_slope + h * (source - spring * base))) / (
+            d * (1 + h * (friction + h * spring)) + 2 * h * share * v
+        )
+        state[r + 2 * _N + j], state[r + 3 * _N + j] = value, slope
+        state[r + j], state[r + _N + j] = base + h * new_slope, new_slope
+        state[_SOURCE + at + j] += state[_GRAVITY + at + j] * weight * state[r + j]
+
+
+@inline
+def _slopes(
+    state: Array, at: int, rates: tuple[float, float], d: float, v: float, g: float
+) -> tuple[float, float]:
+    """Return d' and v' at one k; ``rates`` holds `SHARE` and `FRICTION`."""
+    flow = state[_LEAK + at] * (state[_DRIVE + at] * v + g)
+    return rates[0] * (v - flow - d), state[_SOURCE + at] * d - g - (rates[1] + 1) * v
+
+
+@inline
+def _advance_cold(state: Array, factors: Array, t: int) -> None:
+    """Take d, v and g from half step t to t + 2."""
+    half = factors[LOG_A, t + 1] - factors[LOG_A, t]
+    middle = factors[SHARE, t + 1], factors[FRICTION, t + 1]
+    end = factors[SHARE, t + 2], factors[FRICTION, t + 2]
+    keep, resist = 1 - 2 * half * factors[FRICTION, t], 1 + 2 * half * end[1]
+    before = half * _PPF_SPEED_SQUARED * factors[HORIZON, t]
+    after = half * _PPF_SPEED_SQUARED * factors[HORIZON, t + 2]
+    for j in range(_N):
+        d, v, g, k2 = state[_D + j], state[_V + j], state[_G + j], state[_K2 + j]
+        d1, v1 = state[_D_SLOPE + j], state[_V_SLOPE + j]
+        drive = state[_DRIVE + j] * v + state[_DRIVE + 2 * _N + j] * (v + 2 * half * v1)
+        g_end = (g * (keep - before * k2) + half * drive) / (resist + after * k2)
+        g = 0.5 * (g + g_end)
+        d2, v2 = _slopes(state, _N + j, middle, d + half * d1, v + half * v1, g)
+        d3, v3 = _slopes(state, _N + j, middle, d + half * d2, v + half * v2, g)
+        last = 2 * _N + j
+        d4, v4 = _slopes(state, last, end, d + 2 * half * d3, v + 2 * half * v3, g_end)
+        d += half * (1 / 3) * (d1 + 2 * (d2 + d3) + d4)
+        v += half * (1 / 3) * (v1 + 2 * (v2 + v3) + v4)
+        state[_D + j], state[_V + j], state[_G + j] = d, v, g_end
+        state[_D_SLOPE + j], state[_V_SLOPE + j] = _slopes(
+            state, last, end, d, v, g_end
+        )
+        state[_DRIVE + j] = state[_DRIVE + last]
+        state[_CLUMPING + j] = state[_SOURCE + last] / state[_GRAVITY + last] - 1
+
+
+@kernel
+def _integrate(factors: Array, scale: float, species: int) -> Array:
+    """Return d, d', and each species' R and R', at the end of each step."""
+    state = np.zeros(_STATE_SIZE)
+    out = np.empty((factors.shape[1] // 2 + 1, 1 + species, 2 * _N))
+    for j in range(_N):
+        state[_K2 + j] = (GROWTH_X[j] / scale) ** 2
+        state[_D + j] = state[_V + j] = 1.0
+    for i in range(species):
+        for j in range(_N):
+            stiffness = factors[NU_PRESSURE + i, 0] * state[_K2 + j]
+            state[_NEUTRINOS + 4 * _N * i + j] = 1 / (1 + 4 * stiffness)
+    for s in range(len(out)):
+        if s > 0:
+            for half in (1, 2):
+                _set_couplings(state, factors, 2 * s - 2 + half, half * _N)
+                for i in range(species):
+                    _advance_neutrinos(state, factors, i, 2 * s - 2 + half, half * _N)
+            _advance_cold(state, factors, 2 * s - 2)
+        for i in range(1 + species):
+            row, start = out[s, i], _NEUTRINOS + 4 * _N * (i - 1) if i else _D
+            for j in range(2 * _N):
+                row[j] = state[np.uint64(start + j)]
+    return out
+
+
+@kernel
+def _read_off(
+    bg: Array, factors: Array, offset: float, solution: Array, z: Array, out: Array
+) -> None:
+    """Fill ``out`` with ln D at each z, for cold matter and for all matter."""
+    rho = densities_at(bg, z)
+    for m in range(len(z)):
+        a, log_a = 1 / (1 + z[m]), -log(1 + z[m])
+        s = len(solution) - 2
+        while s > 0 and factors[LOG_A, 2 * s] > log_a:
+            s -= 1
+        step = factors[LOG_A, 2 * s + 2] - factors[LOG_A, 2 * s]
+        t = (log_a - factors[LOG_A, 2 * s]) / step
+        blend, bow = t * t * (3 - 2 * t), step * t * (1 - t)
+        cold = (bg[OMEGA_B] + bg[OMEGA_CDM]) * a
+        both = out[m].reshape(2 * _N)
+        for j in range(_N):
+            both[j], both[_N + j] = 0.0, cold / (cold + rho[NU, m])
+        for i in range(solution.shape[1]):
+            left, right = solution[s, i], solution[s + 1, i]
+            row = both[_N:] if i else both[:_N]
+            weight = (
+                rho[NU_MATTER + i - 1, m] / (cold + rho[NU, m]) if i else a + offset
+            )
+            for j in range(_N):
+                bend = (1 - t) * left[_N + j] - t * right[_N + j]
+                row[j] += weight * (left[j] + blend * (right[j] - left[j]) + bow * bend)
+        for j in range(_N):
+            both[j], both[_N + j] = log(both[j]), log(both[j] * both[_N + j])
+
+
+@kernel
+def growth(bgs: Array, scale: Array, f_r0: Array, z: Array) -> Array:
+    """Return ln D with axes (cosmology, z, `COLD` or `ALL_MATTER`, `GROWTH_X`).
+
+    ``scale`` is each cosmology's s in x = k s. ln D is NaN if there is no big bang.
+    """
+    out = np.empty((len(bgs), len(z), 2, _N))
+    for b in range(len(bgs)):
+        factors, offset = growth_factors(bgs[b], f_r0[b])
+        species = MAX_SPECIES
+        while species > 0 and bgs[b, NU_MASSLESS + species - 1] == 0:
+            species -= 1
+        if math.isnan(offset):
+            out[b].fill(math.nan)
+        else:
+            solution = _integrate(factors, scale[b], species)
+            _read_off(bgs[b], factors, offset, solution, z, out[b])
+    return out

@@ -1,0 +1,110 @@
+"""The time steps of the growth equation, and its factors that do not depend on scale."""
+
+import math
+
+import numpy as np
+
+from .background import (
+    DARK,
+    MATTER,
+    NU_COLDNESS,
+    NU_MASSLESS,
+    NU_MATTER,
+    SLOPE,
+    TOTAL,
+    densities,
+)
+from .constants import H100, T_CMB
+from .cosmology import MAX_SPECIES, OMEGA_B, OMEGA_CDM, OMEGA_K, T_0, W0, WA, Array, H
+from .jit import inline, kernel
+from .vector_math import exp
+
+_STEPS, _MAX_STEPS = 18, 2000
+# ln a = -(LATE v + EARLY v^3), with v even from 1 to 0: short steps for dark energy.
+_LATE, _EARLY = 2.4, 4.5
+# Steps are halved while one changes H'/H, or H beyond matter's rate, by more than this.
+_MAX_CHANGE = 0.4
+# A slow neutrino gas has the sound speed sqrt((5/9) <v^2>) = 2.68 T / m.
+_NU_SPEED_SQUARED = 2.68**2
+
+#: The rows of `growth_factors`, which has a column for each half step:
+#: ln a; a / (a + offset); 2 + H'/H; (3/2) Omega_cb (a + offset) / a; (aH)^-2;
+#: -(3/2)(1 + w) Omega_de; (9/2) Omega_m; and (a m)^2 of the scalaron, or 0 in GR.
+LOG_A, SHARE, FRICTION, COLD_SOURCE, HORIZON, DARK_SOURCE, INERTIA, COMPTON = range(8)
+#: Then, for each neutrino species, its matter over the cold matter, and (c_s / aH)^2.
+NU_WEIGHT = COMPTON + 1
+NU_PRESSURE = NU_WEIGHT + MAX_SPECIES
+
+
+@inline
+def _scalaron_mass_squared(bg: Array, f_r0: float, a: float) -> float:
+    """Return m^2(a) of Hu-Sawicki f(R) with n = 1, in 1/Mpc^2."""
+    matter, vacuum = bg[MATTER], bg[H] ** 2 - bg[MATTER]
+    curvature, today = matter / a**3 + 4 * vacuum, matter + 4 * vacuum
+    return H100**2 * curvature**3 / (2 * abs(f_r0) * today**2)
+
+
+@kernel
+def _factors(bg: Array, f_r0: float, steps: int) -> tuple[Array, float]:
+    n = 2 * steps + 1
+    out = np.zeros((NU_PRESSURE + MAX_SPECIES, n))
+    a, log_a = np.empty(n), out[LOG_A]
+    early = _EARLY - math.log(bg[T_0] / T_CMB)
+    for s in range(steps + 1):
+        v = 1 - s / steps
+        log_a[2 * s] = -v * (_LATE + early * v * v)
+    for s in range(steps):
+        log_a[2 * s + 1] = (log_a[2 * s] + log_a[2 * s + 2]) / 2
+    for t in range(n):
+        a[t] = exp(log_a[t])
+    rho = densities(bg, a, log_a)
+    cold, curvature = bg[OMEGA_B] + bg[OMEGA_CDM], bg[OMEGA_K] * bg[H] ** 2
+    matter = cold * a[0]
+    for i in range(MAX_SPECIES):
+        matter += rho[NU_MATTER + i, 0]
+    radiation = rho[TOTAL, 0] - rho[DARK, 0] - curvature * a[0] ** 2 - matter
+    offset = 2 / 3 * a[0] * radiation / matter
+    for t in range(n):
+        inverse = 1 / rho[TOTAL, t]
+        w = bg[W0] + bg[WA] * (1 - a[t])
+        out[SHARE, t] = a[t] / (a[t] + offset)
+        out[FRICTION, t] = 0.5 * rho[SLOPE, t] * inverse
+        out[COLD_SOURCE, t] = 1.5 * cold * (a[t] + offset) * inverse
+        out[HORIZON, t] = a[t] ** 2 * inverse * (1 / H100**2)
+        out[DARK_SOURCE, t] = -1.5 * (1 + w) * rho[DARK, t] * inverse
+        out[INERTIA, t] = 4.5 * bg[MATTER] * a[t] * inverse
+    if f_r0 != 0:
+        for t in range(n):
+            out[COMPTON, t] = a[t] ** 2 * _scalaron_mass_squared(bg, f_r0, a[t])
+    for i in range(MAX_SPECIES):
+        if bg[NU_MASSLESS + i] > 0:
+            slowness = bg[NU_COLDNESS + i] ** 2 / _NU_SPEED_SQUARED
+            for t in range(n):
+                out[NU_WEIGHT + i, t] = rho[NU_MATTER + i, t] / (cold * a[t])
+                out[NU_PRESSURE + i, t] = out[HORIZON, t] / (3 + slowness * a[t] ** 2)
+    return out, offset
+
+
+@inline
+def _is_resolved(factors: Array) -> bool:
+    """Tell whether the universe expands throughout, and slowly enough for the steps."""
+    for t in range(factors.shape[1] - 1):
+        step = 2 * (factors[LOG_A, t + 1] - factors[LOG_A, t])
+        change = abs(factors[FRICTION, t + 1] - factors[FRICTION, t])
+        excess = abs(factors[FRICTION, t + 1] - 0.5) * step
+        if not (max(change, excess) < _MAX_CHANGE and factors[HORIZON, t] > 0):
+            return False
+    return True
+
+
+@kernel
+def growth_factors(bg: Array, f_r0: float) -> tuple[Array, float]:
+    """Return the factors, and offset = (2/3) a_eq, which is NaN with no big bang."""
+    steps = _STEPS
+    while True:
+        factors, offset = _factors(bg, f_r0, steps)
+        if _is_resolved(factors):
+            return factors, offset
+        steps *= 2
+        if steps > _MAX_STEPS:
+            return factors, math.nan

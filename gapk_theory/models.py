@@ -1,0 +1,171 @@
+"""The choices of `model`: each is a transfer function on the nodes, and a domain."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from . import baselines, residual
+from .closed_form import closed_horizon, fill_log_transfer
+from .coefficients import Coefficients
+from .constants import EV_PER_OMEGA_NU, T_CMB
+from .cosmology import (
+    MASSES,
+    MAX_SPECIES,
+    N_EFF,
+    N_S,
+    OMEGA_B,
+    OMEGA_CDM,
+    STATES,
+    T_0,
+    Array,
+    H,
+)
+from .domain import EARLY_DARK_ENERGY, Domain
+from .grid import NODES, Grid, grid
+from .history import wiggle_scale
+from .jit import kernel
+from .sound_horizon import drag_horizon_eisenstein_hu
+from .thermal import helium
+
+MODELS = ("extended", "closed_form", "published", "eisenstein_hu", "bbks")
+#: The highest redshift of a spectrum. The baselines end only with the growth equation.
+MAX_Z = dict.fromkeys(MODELS[:3], 10.0) | dict.fromkeys(MODELS[3:], 200.0)
+
+#: What a formula that knows nothing of helium or alpha can stand for.
+STANDARD_ATOMS = {"YHe": (0.23, 0.26), "varying_alpha": (1.0, 1.0)}
+#: What one that knows nothing of radiation or early dark energy can stand for, too.
+STANDARD_RADIATION = {"N_eff": (3.03, 3.06), EARLY_DARK_ENERGY: (0.0, 1e-3)}
+_DOMAINS = {
+    "published": Domain(
+        "the published spectrum",
+        {
+            "omega_b": (0.0214, 0.0234),
+            "omega_b + omega_cdm": (0.13, 0.15),
+            "m_nu": (0.0, 0.15),
+            "T_cmb": (2.72, 2.73),
+            **STANDARD_RADIATION,
+            **STANDARD_ATOMS,
+        },
+    ),
+    "eisenstein_hu": Domain("the Eisenstein-Hu spectrum", STANDARD_ATOMS),
+    "bbks": Domain("the BBKS spectrum", STANDARD_ATOMS),
+}
+
+
+def spectrum_domain(model: str, coefficients: Coefficients) -> Domain:
+    """Return the domain of a model's spectrum."""
+    return _DOMAINS.get(model) or coefficients.domains[model]
+
+
+@dataclass(slots=True)
+class Transfer:
+    """ln T of each cosmology, on ``nodes`` in x = k ``scale``.
+
+    ``variables`` are those of the calibrated residual, for the model that has one.
+    """
+
+    scale: Array
+    nodes: Grid
+    log_transfer: Array
+    variables: Array | None = None
+
+
+@kernel
+def evolved_factors(
+    bgs: Array,
+    bbn: Array,
+    drag: Array,
+    formula: Array,
+    x: Array,
+    log_x: Array,
+    exact: bool,
+) -> tuple[Array, Array, Array, Array]:
+    """Return YHe, the scale, ln T_nw and ln T_w; the scale is r_d if ``exact``."""
+    y_he, scale = np.empty(len(bgs)), np.empty(len(bgs))
+    smooth, wiggles = np.empty((len(bgs), NODES)), np.empty((len(bgs), NODES))
+    for b in range(len(bgs)):
+        bg = bgs[b]
+        y_he[b] = helium(bg, bbn)
+        scale[b] = (
+            wiggle_scale(bg, y_he[b], drag) if exact else closed_horizon(bg, formula)
+        )
+        fill_log_transfer(bg, scale[b], formula, x, log_x, smooth[b], wiggles[b])
+    return y_he, scale, smooth, wiggles
+
+
+@cache
+def _smoother() -> Array:
+    from .dewiggle import smoother
+
+    return np.ascontiguousarray(smoother(grid().x).T)
+
+
+def _evolved(
+    bgs: Array, coefficients: Coefficients, extended: bool, wiggly: bool
+) -> Transfer:
+    nodes, t = grid(), coefficients.tables
+    y_he, scale, smooth, wiggles = evolved_factors(
+        bgs, t["helium"], t["drag"], t["closed_form"], nodes.x, nodes.log_x, extended
+    )
+    if not extended:
+        smooth += _neutrino_mass_gain(bgs, nodes.x / scale[:, None])
+        return Transfer(scale, nodes, smooth + wiggles if wiggly else smooth)
+    variables = residual.variables(bgs, y_he)
+    wiggles += residual.transfer_correction(variables, coefficients.arrays)
+    smooth += wiggles if wiggly else wiggles.dot(_smoother())
+    return Transfer(scale, nodes, smooth, variables)
+
+
+def _neutrino_mass_gain(bgs: Array, k: Array) -> Array | float:
+    """Return the change of ln T on scales beyond the neutrinos' longest free path.
+
+    There they count in the Poisson factor from the start, while the growth equation
+    sees them only once they are slow. The extended model's residual holds this itself.
+    """
+    cold, total = bgs[:, OMEGA_B, None] + bgs[:, OMEGA_CDM, None], 0.0
+    for i in range(MAX_SPECIES):
+        mass = bgs[:, MASSES + i, None]
+        if mass.any():
+            gain = np.log1p(mass * bgs[:, STATES + i, None] / (EV_PER_OMEGA_NU * cold))
+            k_slow = 0.03 * np.sqrt(mass * cold)
+            total = total - 1.35 * gain * k_slow / np.hypot(k_slow, k)
+    return total
+
+
+def _formula(
+    model: str, wiggly: bool, bgs: Array
+) -> Callable[[Array, Array, Array], Array]:
+    """Return a model's T as a function of k, omega_b and omega_m."""
+    if model == "bbks":
+        return lambda k, b, m: baselines.bbks(k, b, m, bgs[:, N_EFF, None])
+    if model == "eisenstein_hu":
+        return (
+            baselines.eisenstein_hu if wiggly else baselines.eisenstein_hu_zero_baryon
+        )
+    from . import published
+
+    h, n_s = bgs[:, H, None], bgs[:, N_S, None]
+    if wiggly:
+        return lambda k, b, m: published.transfer(k, h, b, m, n_s)
+    return lambda k, b, m: published.continued_smooth_transfer(k, h, b, m)
+
+
+def transfer(
+    model: str, bgs: Array, coefficients: Coefficients, wiggly: bool
+) -> Transfer:
+    """Tabulate a model, or its smooth part. The caller checks the domain."""
+    if model in ("extended", "closed_form"):
+        return _evolved(bgs, coefficients, model == "extended", wiggly)
+    # At another T_cmb, the same physics happens at rescaled densities and wavenumbers.
+    cooling = T_CMB / bgs[:, T_0, None]
+    omega_b = bgs[:, OMEGA_B, None] * cooling**3
+    omega_m = omega_b + bgs[:, OMEGA_CDM, None] * cooling**3
+    scale = np.maximum(drag_horizon_eisenstein_hu(omega_b, omega_m), 10.0) * cooling
+    # The published patches are narrower than a wiggle.
+    nodes = grid(3)
+    k = nodes.x / scale
+    with np.errstate(all="ignore"):
+        table = np.log(_formula(model, wiggly, bgs)(k * cooling, omega_b, omega_m))
+    return Transfer(scale[:, 0], nodes, table + _neutrino_mass_gain(bgs, k))

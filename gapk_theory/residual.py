@@ -1,0 +1,95 @@
+"""The calibrated residual of the extended model: two polynomials.
+
+One corrects ln T at each node in k r_d. The other corrects ln D at each growth node
+and redshift, for what the growth equation leaves out: radiation near the horizon, the
+early free streaming of neutrinos, and the baryons' pressure.
+"""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from .background import MATTER, NU_MASSLESS
+from .constants import EV_PER_OMEGA_NU, T_CMB
+from .cosmology import (
+    ALPHA,
+    MASSES,
+    MAX_SPECIES,
+    N_EFF,
+    OMEGA_B,
+    OMEGA_CDM,
+    STATES,
+    T_0,
+    Array,
+)
+from .grid import GROWTH_NODES
+from .jit import kernel
+
+#: The polynomials' variables, each about -1 to 1 over the domain: ln omega_b,
+#: ln omega_cb, the baryon fraction, N_eff, YHe, alpha, the neutrino fraction and ln a.
+PLAIN = ("b", "m", "f_b", "N", "Y", "alpha", "f_nu", "time")
+#: A term with neutrinos has one of these too: the sum over the species of their
+#: fraction of the matter, times a power of a variable that runs with their mass.
+MOMENTS = tuple(f"nu{n}" for n in range(8))
+VARIABLES = PLAIN + MOMENTS
+_TIME, _N_PLAIN, _N_VARIABLES = PLAIN.index("time"), len(PLAIN), len(VARIABLES)
+
+
+@kernel
+def variables(bgs: Array, y_he: Array) -> Array:
+    """Return `VARIABLES` for each background, but for the time."""
+    out = np.zeros((len(bgs), _N_VARIABLES))
+    for b in range(len(bgs)):
+        bg, v = bgs[b], out[b]
+        cold, cooling = bg[OMEGA_B] + bg[OMEGA_CDM], (T_CMB / bg[T_0]) ** 3
+        v[0] = math.log(bg[OMEGA_B] * cooling / 0.022)
+        v[1] = math.log(cold * cooling / 0.16) / 1.5
+        v[2] = 4 * bg[OMEGA_B] / cold - 0.7
+        v[3] = math.log((bg[N_EFF] + 4.4) / 7.8) / 0.38
+        v[4] = (y_he[b] - 0.25) / 0.07
+        v[5] = (bg[ALPHA] - 1) / 0.05
+        v[6] = 5 * (1 - cold / bg[MATTER])
+        for i in range(MAX_SPECIES):
+            if bg[NU_MASSLESS + i] > 0:
+                mass = bg[MASSES + i]
+                term = 5 * bg[STATES + i] * mass / (EV_PER_OMEGA_NU * bg[MATTER])
+                heaviness = math.log((mass + 0.04) / 0.25) / 1.8
+                for n in range(_N_PLAIN, _N_VARIABLES):
+                    v[n] += term
+                    term *= heaviness
+    return out
+
+
+@kernel
+def monomials(values: Array, z: Array, terms: Array) -> Array:
+    """Return each term, for each row of ``values`` and each z in turn.
+
+    Term 0 is 1. Term n is the term ``terms[n, 0]`` times the variable ``terms[n, 1]``.
+    """
+    out, v = np.empty((len(values) * len(z), len(terms))), np.empty(_N_VARIABLES)
+    for b in range(len(values)):
+        for i in range(_N_VARIABLES):
+            v[i] = values[b, i]
+        for m in range(len(z)):
+            v[_TIME] = math.log(1 + z[m]) / 1.2 - 0.9
+            row = out[b * len(z) + m]
+            row[0] = 1.0
+            for n in range(1, len(terms)):
+                row[n] = row[terms[n, 0]] * v[terms[n, 1]]
+    return out
+
+
+_NO_TIME = np.zeros(1)
+
+
+def transfer_correction(values: Array, arrays: Mapping[str, Array]) -> Array:
+    """Return what to add to ln T, with axes (cosmology, node)."""
+    terms = monomials(values, _NO_TIME, arrays["transfer_terms"])
+    return terms.dot(arrays["transfer_weights"]).dot(arrays["transfer_shapes"])
+
+
+def growth_correction(values: Array, z: Array, arrays: Mapping[str, Array]) -> Array:
+    """Return what to add to the result of `growth`."""
+    terms = monomials(values, z, arrays["growth_terms"])
+    return terms.dot(arrays["growth_weights"]).reshape(-1, len(z), 2, GROWTH_NODES)

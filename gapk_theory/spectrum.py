@@ -1,0 +1,89 @@
+"""From a table of ln(T D) to the linear power spectrum (Eq. 2-4 and 66)."""
+
+import math
+
+import numpy as np
+
+from .background import curvature_of
+from .constants import H100
+from .cosmology import A_S, K_PIVOT, N_S, OMEGA_B, OMEGA_CDM, RUNNING, Array, H
+from .grid import NODES, position
+from .jit import inline, kernel
+from .vector_math import exp
+
+# The slope at a node takes this many neighbours on each side.
+_MARGIN = 3
+
+
+@inline
+def _fill_cubics(table: Array, cubics: Array) -> None:
+    """Join the nodes with cubics that have sixth-order slopes."""
+    for i in range(len(table) - 2 * _MARGIN):
+        near, mid = table[i + 4] - table[i + 2], table[i + 5] - table[i + 1]
+        cubics[0, i] = table[i + 3]
+        cubics[1, i] = 0.75 * near - 0.15 * mid + (table[i + 6] - table[i]) * (1 / 60)
+    for i in range(len(table) - 2 * _MARGIN - 1):
+        rise, left = cubics[0, i + 1] - cubics[0, i], cubics[1, i]
+        cubics[3, i] = left + cubics[1, i + 1] - 2 * rise
+        cubics[2, i] = rise - left - cubics[3, i]
+
+
+@kernel
+def _fill_primordial(
+    bg: Array, k: Array, log_k: Array, stretch: float, out: Array
+) -> None:
+    """Fill ``out`` with ln P for T D = 1, and the factor for curvature."""
+    poisson = 0.4 / ((bg[OMEGA_B] + bg[OMEGA_CDM]) * H100**2)
+    amplitude = math.log(2 * math.pi**2 * poisson**2 * bg[K_PIVOT])
+    shift, tilt, running = math.log(stretch / bg[K_PIVOT]), bg[N_S], 0.5 * bg[RUNNING]
+    for j in range(len(k)):
+        u = log_k[j] + shift
+        out[0, j], out[1, j] = amplitude + u * (tilt + running * u), bg[A_S]
+    curvature = curvature_of(bg) / stretch**2
+    if curvature != 0:
+        # No mode is longer than this; the factor stays level beyond it.
+        longest = 8 * curvature if curvature > 0 else -curvature
+        for j in range(len(k)):
+            out[1, j] *= (1 - 3 * curvature / max(k[j] * k[j], longest)) ** 2
+
+
+@kernel
+def fill_power(
+    bgs: Array,
+    scale: Array,
+    tables: Array,
+    k: Array,
+    log_k: Array,
+    in_h: bool,
+    out: Array,
+) -> None:
+    """Fill ``out`` (cosmology, z, k) with P, in Mpc^3, at k in 1/Mpc or h/Mpc.
+
+    ``tables`` holds ln(T D), with axes (cosmology, z, node), at x = k ``scale``. Below
+    the nodes it is level; above them, beyond k = 10^4 /Mpc, it keeps its last slope.
+    """
+    n = tables.shape[2]
+    refinement, last = (n - 1) / (NODES - 1), n - 2 * _MARGIN - 1.000001
+    cubics, factors = np.empty((4, n)), np.empty((2, len(k)))
+    index, place = np.empty(len(k), np.uint32), np.empty((2, len(k)))
+    for b in range(len(bgs)):
+        stretch = bgs[b, H] if in_h else 1.0
+        _fill_primordial(bgs[b], k, log_k, stretch, factors)
+        s = scale[b] * stretch
+        log_s = math.log(s)
+        for j in range(len(k)):
+            u = max(refinement * position(k[j] * s, log_k[j] + log_s) - _MARGIN, 0.0)
+            inside = min(u, last)
+            index[j] = np.int32(inside)
+            place[0, j], place[1, j] = inside - np.floor(inside), u - inside
+        for m in range(tables.shape[1]):
+            _fill_cubics(tables[b, m], cubics)
+            row, tail = out[b, m], cubics[1, n - 2 * _MARGIN - 1]
+            for j in range(len(k)):
+                i, t = index[j], place[0, j]
+                row[j] = cubics[0, i] + t * (
+                    cubics[1, i] + t * (cubics[2, i] + t * cubics[3, i])
+                )
+            for j in range(len(k)):
+                log_power = 2 * (row[j] + tail * place[1, j]) + factors[0, j]
+                row[j] = factors[1, j] * exp(log_power)
