@@ -49,9 +49,9 @@ _N = GROWTH_NODES
 _D, _D_SLOPE, _V, _V_SLOPE, _G, _K2, _CLUMPING = range(0, 7 * _N, _N)
 # These have three rows: for the start, the middle and the end of the step.
 _SOURCE, _DRIVE, _LEAK, _GRAVITY = range(7 * _N, 19 * _N, 3 * _N)
-# Each species has four rows: R, R', and both of them half a step earlier.
-_NEUTRINOS = 19 * _N
-_STATE_SIZE = _NEUTRINOS + 4 * MAX_SPECIES * _N
+_STATE_SIZE = 19 * _N
+# Each neutrino fluid has an array too: R, R', and both of them half a step earlier.
+_R, _R_SLOPE, _LAST_R, _LAST_SLOPE, _FLUID_SIZE = range(0, 5 * _N, _N)
 
 
 @inline
@@ -74,28 +74,32 @@ def _set_couplings(state: Array, factors: Array, t: int, at: int) -> None:
 
 
 @inline
-def _advance_neutrinos(state: Array, factors: Array, i: int, t: int, at: int) -> None:
+def _advance_neutrinos(
+    state: Array, fluid: Array, factors: Array, i: int, t: int, at: int
+) -> None:
     """Take species i to half step t by a backward difference, and add its pull."""
     step = factors[LOG_A, t] - factors[LOG_A, t - 1]
-    ratio = step / (factors[LOG_A, t - 1] - factors[LOG_A, t - 2]) if t > 1 else 0.0
-    memory, h = ratio**2 / (1 + 2 * ratio), step * (1 + ratio) / (1 + 2 * ratio)
+    last = factors[LOG_A, t - 1] - factors[LOG_A, t - 2] if t > 1 else 1e9
+    memory = step * step / (last * (last + 2 * step))
+    h = step - memory * last
     share, friction = factors[SHARE, t], factors[FRICTION, t]
     weight, pressure = factors[NU_WEIGHT + i, t], factors[NU_PRESSURE + i, t]
-    ahead, r = step * (at // _N), _NEUTRINOS + 4 * _N * i
+    ahead = step * (at // _N)
     for j in range(_N):
         d = state[_D + j] + ahead * state[_D_SLOPE + j]
         v = state[_V + j] + ahead * state[_V_SLOPE + j]
-        value, slope = state[r + j], state[r + _N + j]
-        base = value + memory * (value - state[r + 2 * _N + j])
-        base_slope = slope + memory * (slope - state[r + 3 * _N + j])
-        source = share * state[_GRAVITY + at + j] * (1 + state[_CLUMPING + j])
+        value, slope = fluid[_R + j], fluid[_R_SLOPE + j]
+        base = value + memory * (value - fluid[_LAST_R + j])
+        base_slope = slope + memory * (slope - fluid[_LAST_SLOPE + j])
+        gravity = state[_GRAVITY + at + j]
+        source = share * gravity * (1 + state[_CLUMPING + j])
         spring = source + pressure * state[_K2 + j]
         new_slope = (d * (base_slope + h * (source - spring * base))) / (
             d * (1 + h * (friction + h * spring)) + 2 * h * share * v
         )
-        state[r + 2 * _N + j], state[r + 3 * _N + j] = value, slope
-        state[r + j], state[r + _N + j] = base + h * new_slope, new_slope
-        state[_SOURCE + at + j] += state[_GRAVITY + at + j] * weight * state[r + j]
+        fluid[_LAST_R + j], fluid[_LAST_SLOPE + j] = value, slope
+        fluid[_R + j], fluid[_R_SLOPE + j] = base + h * new_slope, new_slope
+        state[_SOURCE + at + j] += gravity * weight * (base + h * new_slope)
 
 
 @inline
@@ -139,26 +143,30 @@ def _advance_cold(state: Array, factors: Array, t: int) -> None:
 @kernel
 def _integrate(factors: Array, scale: float, species: int) -> Array:
     """Return d, d', and each species' R and R', at the end of each step."""
-    state = np.zeros(_STATE_SIZE)
+    state, fluids = np.zeros(_STATE_SIZE), np.zeros((species, _FLUID_SIZE))
     out = np.empty((factors.shape[1] // 2 + 1, 1 + species, 2 * _N))
     for j in range(_N):
-        state[_K2 + j] = (GROWTH_X[j] / scale) ** 2
+        state[_K2 + j] = (GROWTH_X[j] * (1 / scale)) ** 2
         state[_D + j] = state[_V + j] = 1.0
     for i in range(species):
         for j in range(_N):
-            stiffness = factors[NU_PRESSURE + i, 0] * state[_K2 + j]
-            state[_NEUTRINOS + 4 * _N * i + j] = 1 / (1 + 4 * stiffness)
+            fluids[i, _R + j] = 1 / (
+                1 + 4 * factors[NU_PRESSURE + i, 0] * state[_K2 + j]
+            )
     for s in range(len(out)):
         if s > 0:
-            for half in (1, 2):
-                _set_couplings(state, factors, 2 * s - 2 + half, half * _N)
-                for i in range(species):
-                    _advance_neutrinos(state, factors, i, 2 * s - 2 + half, half * _N)
-            _advance_cold(state, factors, 2 * s - 2)
-        for i in range(1 + species):
-            row, start = out[s, i], _NEUTRINOS + 4 * _N * (i - 1) if i else _D
+            t = 2 * s - 2
+            _set_couplings(state, factors, t + 1, _N)
+            _set_couplings(state, factors, t + 2, 2 * _N)
+            for i in range(species):
+                _advance_neutrinos(state, fluids[i], factors, i, t + 1, _N)
+                _advance_neutrinos(state, fluids[i], factors, i, t + 2, 2 * _N)
+            _advance_cold(state, factors, t)
+        for j in range(2 * _N):
+            out[s, 0, j] = state[_D + j]
+        for i in range(species):
             for j in range(2 * _N):
-                row[j] = state[np.uint64(start + j)]
+                out[s, 1 + i, j] = fluids[i, _R + j]
     return out
 
 

@@ -30,8 +30,11 @@ from .jit import kernel
 #: ln omega_cb, the baryon fraction, N_eff, YHe, alpha, the neutrino fraction and ln a.
 PLAIN = ("b", "m", "f_b", "N", "Y", "alpha", "f_nu", "time")
 #: A term with neutrinos has one of these too: the sum over the species of their
-#: fraction of the matter, times a power of a variable that runs with their mass.
-MOMENTS = tuple(f"nu{n}" for n in range(8))
+#: fraction of the matter, times a power of a variable that runs with their mass; or
+#: their number. CLASS treats even the lightest as a fluid, which moves P by up to 0.3%.
+MOMENTS = (*(f"nu{n}" for n in range(8)), "states")
+# The mass, in eV, at which that effect is half on.
+_LIGHTEST = 1e-5
 VARIABLES = PLAIN + MOMENTS
 _TIME, _N_PLAIN, _N_VARIABLES = PLAIN.index("time"), len(PLAIN), len(VARIABLES)
 
@@ -55,9 +58,10 @@ def variables(bgs: Array, y_he: Array) -> Array:
                 mass = bg[MASSES + i]
                 term = 5 * bg[STATES + i] * mass / (EV_PER_OMEGA_NU * bg[MATTER])
                 heaviness = math.log((mass + 0.04) / 0.25) / 1.8
-                for n in range(_N_PLAIN, _N_VARIABLES):
+                for n in range(_N_PLAIN, _N_VARIABLES - 1):
                     v[n] += term
                     term *= heaviness
+                v[-1] += bg[STATES + i] / 3 * mass / (mass + _LIGHTEST)
     return out
 
 

@@ -31,12 +31,14 @@ _TRANSFER_SIZES = {
         "f_nu": 0.3,
     },
     **{name: 0.7 * 0.55**n for n, name in enumerate(MOMENTS)},
+    "states": 0.04,
 }
 _GROWTH_SIZES = {
     **{"b": 0.12, "m": 0.45, "f_b": 0.15, "N": 0.1, "f_nu": 0.25, "time": 0.45},
     **{name: 0.9 * 0.65**n for n, name in enumerate(MOMENTS)},
+    "states": 0.01,
 }
-_TRANSFER_TERMS, _GROWTH_TERMS = 600, 300
+_TRANSFER_TERMS, _GROWTH_TERMS = 600, 200
 # Shapes that move ln T by less than this, rms over the runs, are dropped.
 _SHAPE_TOLERANCE = 4e-5
 
