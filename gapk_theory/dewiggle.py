@@ -72,7 +72,7 @@ def savitzky_golay(
     window = 2 * round(width / step / 2) + 1
     if not order < window <= len(even):
         raise InputError(
-            f"width = {width:g} does not suit k, which spans {np.ptp(log_k):.3g} e-folds."
+            f"width = {width:g} does not suit k, of {np.ptp(log_k):.3g} e-folds."
         )
     resampled = CubicSpline(log_k, np.log(power), axis=-1)(even)
     smooth = savgol_filter(resampled, window, order)

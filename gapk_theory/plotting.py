@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from getdist import MCSamples, loadMCSamples, plots
@@ -113,3 +114,46 @@ def triangle(
         legend_loc="upper right",
     )
     return plotter.fig
+
+
+def fit_figure(fits: Sequence[Any], labels: Sequence[str]) -> Figure:
+    """Draw data and model, the BAO feature alone, and residuals: a column for each fit.
+
+    Each of ``fits`` is what ``MultipoleFit.curves`` returns.
+    """
+    figure = Figure(figsize=(5.5 * len(fits), 7.5), layout="constrained")
+    axes = figure.subplots(
+        3, len(fits), sharex="col", squeeze=False, height_ratios=(3, 3, 2)
+    )
+    for (whole, feature, residuals), fit, label in zip(
+        axes.T, fits, labels, strict=True
+    ):
+        x = fit.scales
+        scale, symbol, factor, weight = {
+            "xi": ("$s$ [Mpc/$h$]", r"\xi", "s^2", x**2),
+            "pk": ("$k$ [$h$/Mpc]", "P", "k", x),
+        }[fit.statistic]
+        for i, ell in enumerate(fit.ells):
+            style: dict[str, Any] = {"color": f"C{i}", "ms": 3.5, "lw": 1.2}
+            errors = weight * fit.errors[i]
+            for panel, base in ((whole, 0.0), (feature, fit.smooth[i])):
+                panel.errorbar(
+                    x, weight * (fit.data[i] - base), errors, fmt="o", **style
+                )
+                panel.plot(
+                    x, weight * (fit.model[i] - base), label=rf"$\ell={ell}$", **style
+                )
+            residuals.plot(
+                x, (fit.data[i] - fit.model[i]) / fit.errors[i], "o", **style
+            )
+        residuals.axhspan(-1, 1, color="0.92", zorder=0)
+        whole.set_title(
+            rf"{_plain(label)}: $\chi^2$ = {fit.chi2:.1f} / {fit.dof}", size=10
+        )
+        whole.set_ylabel(rf"${factor}\,{symbol}_\ell$")
+        whole.legend()
+        feature.set_ylabel(
+            rf"${factor}\,({symbol}_\ell - {symbol}_\ell^\mathrm{{smooth}})$"
+        )
+        residuals.set(xlabel=scale, ylabel="residual / error")
+    return figure

@@ -2,10 +2,15 @@
 
 gapk plot chains/quickstart
 gapk plot chains/class chains/gapk -p H0 Omega_m -l CLASS GAPk -o compare.pdf
+gapk plot chains/quickstart --fit
+
+--fit draws the data, the best sample's model, the BAO feature alone and the residuals.
+It loads the run's input as Cobaya would, so use it where the run was started.
 """
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 from ..errors import InputError, check_choice
 from ._options import add_force, claim
@@ -20,13 +25,34 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("-l", "--labels", nargs="+", help="one for each run")
     parser.add_argument(
-        "-o", "--output", type=Path, help="default: the first prefix, with .png"
+        "-o",
+        "--output",
+        type=Path,
+        help="default: the first prefix, with .png or _fit.png",
     )
     parser.add_argument(
         "--burn-in", type=float, default=0.3, help="the fraction to drop (default 0.3)"
     )
+    parser.add_argument("--fit", action="store_true", help="draw data and best fit")
     parser.add_argument("--dpi", type=int, default=100, choices=(72, 100, 150, 300))
     add_force(parser)
+
+
+def _best_fits(root: Path, chain: Any) -> dict[str, Any]:
+    """Return the curves of a run's multipole likelihoods, at its best sample."""
+    from cobaya.log import LoggedError
+
+    from gapk_likelihoods.cobaya_likelihoods import curves_at
+
+    best = chain.samples[chain.loglikes.argmin()]
+    point = dict(zip(chain.getParamNames().list(), best.tolist(), strict=True))
+    try:
+        fits = curves_at(Path(f"{root}.updated.yaml"), point)
+    except LoggedError as error:
+        raise InputError(f"Cannot load the input of {root}: {error}") from None
+    if not fits:
+        raise InputError(f"{root} has no likelihood of gapk_likelihoods to draw.")
+    return fits
 
 
 def run(args: argparse.Namespace) -> None:
@@ -43,12 +69,20 @@ def run(args: argparse.Namespace) -> None:
         labels = [str(root) for root in roots]
     if len(labels) != len(roots):
         raise InputError(f"There are {len(roots)} chains but {len(labels)} labels.")
-    output = args.output or Path(f"{roots[0]}.png")
+    output = args.output or Path(f"{roots[0]}{'_fit' if args.fit else ''}.png")
     check_choice("kind of figure", output.suffix.lower(), _FORMATS)
     chains = [plotting.load_chain(root, burn_in=args.burn_in) for root in roots]
     names = plotting.choose_parameters(chains, args.params)
     claim(output, force=args.force)
     print(plotting.summary(chains, labels, names))
-    figure = plotting.triangle(chains, labels, names)
+    if args.fit:
+        fits = [
+            (curves, f"{label}, {name.removeprefix('gapk_likelihoods.')}")
+            for root, chain, label in zip(roots, chains, labels, strict=True)
+            for name, curves in _best_fits(root, chain).items()
+        ]
+        figure = plotting.fit_figure(*zip(*fits, strict=True))
+    else:
+        figure = plotting.triangle(chains, labels, names)
     figure.savefig(output, dpi=args.dpi, bbox_inches="tight")
     print(f"Wrote {output}")

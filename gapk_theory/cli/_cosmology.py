@@ -1,0 +1,41 @@
+"""Read a cosmology, or other named numbers, from the command line."""
+
+import argparse
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from ..errors import InputError
+
+
+def add_cosmology(parser: argparse.ArgumentParser, flag: str, text: str) -> None:
+    """Add an option for `cosmology_arguments`."""
+    parser.add_argument(
+        flag,
+        nargs="+",
+        metavar="NAME|KEY=VALUE",
+        help=f"{text}: boss, desi or quijote, or CLASS's inputs, or a name and changes",
+    )
+
+
+def assignments(words: Sequence[str]) -> dict[str, Any]:
+    """Turn KEY=VALUE words into a mapping, with numbers where they are numbers."""
+    found: dict[str, Any] = {}
+    for word in words:
+        key, equals, text = word.partition("=")
+        if not (key and equals):
+            raise InputError(f"Expected KEY=VALUE, not {word!r}.")
+        found[key] = text
+        for kind in (float, int):
+            with suppress(ValueError):
+                found[key] = kind(text)
+    return found
+
+
+def cosmology_arguments(words: Sequence[str]) -> dict[str, Any]:
+    """Return CLASS's inputs, from an optional name followed by KEY=VALUE words."""
+    from gapk_likelihoods.prediction import arguments_of
+
+    if "=" in words[0]:
+        return assignments(words)
+    return arguments_of(words[0]) | assignments(words[1:])

@@ -1,0 +1,12 @@
+# The BAO scale in eBOSS DR16's power spectrum, through its window.
+#   cobaya-install yaml/eboss_dr16_lrg_pk.yaml -p packages
+#   cobaya-run yaml/eboss_dr16_lrg_pk.yaml
+
+likelihood:
+  gapk_likelihoods.eboss_dr16_lrg_pk:
+
+sampler:
+  mcmc:
+    Rminus1_stop: 0.005
+
+output: chains/eboss_dr16_lrg_pk
