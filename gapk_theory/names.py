@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from .errors import DomainError
+from .gravity import GRAVITIES
 
 
 def _number(value: Any) -> float:
@@ -168,3 +169,10 @@ _PRECISION = re.compile(
 def is_ignorable(name: str) -> bool:
     """Tell whether ``name`` is a setting that changes none of our results."""
     return name in CMB_ONLY or bool(_PRECISION.fullmatch(name))
+
+
+def may_vary(name: str) -> bool:
+    """Tell whether a change of this input leaves a run's set-up as it was."""
+    if name in NAMES:
+        return NAMES[name].read is not _word and NAMES[name].key != "Omega_Lambda"
+    return name in CMB_ONLY or any(name in names for names in GRAVITIES.values())

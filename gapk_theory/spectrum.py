@@ -16,7 +16,7 @@ _MARGIN = 3
 
 
 @inline
-def _fill_cubics(table: Array, cubics: Array) -> None:
+def fill_cubics(table: Array, cubics: Array) -> None:
     """Join the nodes with cubics that have sixth-order slopes."""
     for i in range(len(table) - 2 * _MARGIN):
         near, mid = table[i + 4] - table[i + 2], table[i + 5] - table[i + 1]
@@ -28,8 +28,28 @@ def _fill_cubics(table: Array, cubics: Array) -> None:
         cubics[2, i] = rise - left - cubics[3, i]
 
 
+@inline
+def node_place(n: int, x: float, log_x: float) -> tuple[int, float, float]:
+    """Return x's cubic among n nodes, its place on it, and its distance past the last."""
+    u = max((n - 1) / (NODES - 1) * position(x, log_x) - _MARGIN, 0.0)
+    inside = min(u, n - 2 * _MARGIN - 1.000001)
+    return np.int32(inside), inside - np.floor(inside), u - inside  # type: ignore[return-value]
+
+
+@inline
+def on_cubic(cubics: Array, i: int, t: float) -> float:
+    """Return the value of cubic i at the place t."""
+    return cubics[0, i] + t * (cubics[1, i] + t * (cubics[2, i] + t * cubics[3, i]))
+
+
+@inline
+def last_slope(cubics: Array) -> float:
+    """Return the slope with which a table continues past its nodes."""
+    return cubics[1, cubics.shape[1] - 2 * _MARGIN - 1]
+
+
 @kernel
-def _fill_primordial(
+def fill_primordial(
     bg: Array, k: Array, log_k: Array, stretch: float, out: Array
 ) -> None:
     """Fill ``out`` with ln P for T D = 1, and the factor for curvature."""
@@ -63,27 +83,22 @@ def fill_power(
     the nodes it is level; above them, beyond k = 10^4 /Mpc, it keeps its last slope.
     """
     n = tables.shape[2]
-    refinement, last = (n - 1) / (NODES - 1), n - 2 * _MARGIN - 1.000001
     cubics, factors = np.empty((4, n)), np.empty((2, len(k)))
     index, place = np.empty(len(k), np.uint32), np.empty((2, len(k)))
     for b in range(len(bgs)):
         stretch = bgs[b, H] if in_h else 1.0
-        _fill_primordial(bgs[b], k, log_k, stretch, factors)
+        fill_primordial(bgs[b], k, log_k, stretch, factors)
         s = scale[b] * stretch
         log_s = math.log(s)
         for j in range(len(k)):
-            u = max(refinement * position(k[j] * s, log_k[j] + log_s) - _MARGIN, 0.0)
-            inside = min(u, last)
-            index[j] = np.int32(inside)
-            place[0, j], place[1, j] = inside - np.floor(inside), u - inside
+            index[j], place[0, j], place[1, j] = node_place(
+                n, k[j] * s, log_k[j] + log_s
+            )
         for m in range(tables.shape[1]):
-            _fill_cubics(tables[b, m], cubics)
-            row, tail = out[b, m], cubics[1, n - 2 * _MARGIN - 1]
+            fill_cubics(tables[b, m], cubics)
+            row, tail = out[b, m], last_slope(cubics)
             for j in range(len(k)):
-                i, t = index[j], place[0, j]
-                row[j] = cubics[0, i] + t * (
-                    cubics[1, i] + t * (cubics[2, i] + t * cubics[3, i])
-                )
+                row[j] = on_cubic(cubics, index[j], place[0, j])
             for j in range(len(k)):
                 log_power = 2 * (row[j] + tail * place[1, j]) + factors[0, j]
                 row[j] = factors[1, j] * exp(log_power)
