@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from . import nonlinear
 from .arguments import grid_of, redshifts
 from .cosmology import Array
 from .errors import InputError
@@ -77,6 +78,24 @@ def _at_redshifts(
     return z, method(point, z)[0]
 
 
+def _method(inputs: Inputs) -> str:
+    """Return the run's nonlinear method. A run that asks for none may name any."""
+    linear = (
+        "A likelihood's request for P(k) is nonlinear unless it has 'nonlinear': False."
+    )
+    try:
+        nonlinear.check_gravity(inputs.settings)
+    except InputError as error:
+        raise InputError(f"{error} {linear}") from None
+    options = dict.fromkeys(inputs.varying_keys) | inputs.fixed
+    if (method := nonlinear.choose(options, inputs.settings.dialect)) is None:
+        raise InputError(
+            "A nonlinear spectrum is requested, but extra_args has non_linear: none. "
+            f"Choose hmcode or halofit there. {linear}"
+        )
+    return method
+
+
 def spectral_product(
     key: Any, request: Mapping[str, Any], inputs: Inputs, interpolated: bool
 ) -> Product:
@@ -92,9 +111,6 @@ def spectral_product(
         return partial(_sigma_grid, grid_of("R", request["R"])[0], z, pair)
     spectrum = partial(Point.power, pair=pair)
     if request["nonlinear"]:
-        raise InputError(
-            "GAPk has no nonlinear spectrum, and Cobaya asks for one unless told not to: "
-            "add 'nonlinear': False to the likelihood's request, or use classy."
-        )
+        spectrum = partial(nonlinear.power, pair=pair, method=_method(inputs))
     k = wavenumbers(request["k_max"])
     return partial(_power_grid, k, padded(z) if interpolated else z, spectrum)
