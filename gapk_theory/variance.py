@@ -16,7 +16,8 @@ def top_hat_squared(y: Array) -> Array:
     """Return W^2 at y = kR, fading to its mean where the ripples are too fine."""
     window = np.where(y < 0.02, 1 - y**2 / 10, 3 * (np.sin(y) - y * np.cos(y)) / y**3)
     resolved = np.exp(-((y / _RIPPLES_END) ** 4))
-    return resolved * window**2 + (1 - resolved) * 4.5 * (1 + y**2) / y**6
+    mean = np.where(y < 1, window**2, 4.5 * (1 + y**2) / y**6)
+    return resolved * window**2 + (1 - resolved) * mean
 
 
 @lru_cache(maxsize=16)
