@@ -22,7 +22,7 @@ MAX_POINTS = 20_000
 FORMS = ("deformation", "published_deformation")
 _BOUNDS = {
     "s_MG": (-0.999, 100.0),
-    "alpha_MG": (-1.7, 2.0),
+    "alpha_MG": (-1.65, 2.0),
     "gamma_MG": (-0.999, 10.0),
     "k_MG": (1e-5, 100.0),
     "sigma_MG": (-10.0, 10.0),

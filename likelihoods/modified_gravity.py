@@ -8,6 +8,7 @@ import numpy as np
 import gapk_theory
 from gapk_theory import gravity
 from gapk_theory.cosmology import Array, Cosmology
+from gapk_theory.published import lcdm_growth_today, level_off, smooth_transfer
 
 from .nodes import resample, table_x
 from .prediction import Prediction
@@ -33,6 +34,21 @@ def _hu_sawicki(prediction: Prediction, cosmo: Cosmology, k: Array) -> Modifier:
     return modify
 
 
+def _published(cosmo: Cosmology, k_h: Array) -> Modifier:
+    """`gravity.published_deformation`, with its cosmology's part done once."""
+    level, zeros = level_off(k_h, gravity._K_LEVEL), np.zeros_like(k_h)
+    shape = smooth_transfer(level * cosmo.h, cosmo.omega_b, cosmo.omega_cb) ** -2
+    scale = lcdm_growth_today(cosmo.omega_cb / cosmo.h**2) ** -2
+
+    def modify(parameters: Mapping[str, float]) -> tuple[Array, Array]:
+        p = {**gravity.DEFAULTS["published_deformation"], **parameters}
+        if not p["beta_T"] <= gravity.MAX_PUBLISHED_BETA_T:
+            gravity.published_deformation(k_h, cosmo, **p)  # which refuses it
+        return scale * gravity._blend(level, shape, p), zeros
+
+    return modify
+
+
 def modifier(name: str, prediction: Prediction) -> Modifier:
     """Return the effect of the gravity ``name``, on a flat LCDM background."""
     k, h = table_x() / prediction.r_d, prediction.h
@@ -44,5 +60,5 @@ def modifier(name: str, prediction: Prediction) -> Modifier:
     omega_b, omega_m = prediction.densities()
     cosmo = Cosmology(h=h, omega_b=omega_b, omega_cdm=omega_m - omega_b)
     if name == "published_deformation":
-        return lambda p: (gravity.published_deformation(k_h, cosmo, **p), zeros)
+        return _published(cosmo, k_h)
     return _hu_sawicki(prediction, cosmo, k)

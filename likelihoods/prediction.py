@@ -1,4 +1,4 @@
-"""What a template needs of a cosmology, from whichever code, and its wiggle split."""
+"""What a template needs of a cosmology, from whichever code."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,12 +9,9 @@ import numpy as np
 
 import gapk_theory
 from gapk_theory.cosmology import Array, Cosmology
-from gapk_theory.dewiggle import smoother
 from gapk_theory.errors import DomainError, InputError, check_choice
-from gapk_theory.published import smooth_transfer
-
-from .multipoles import GROWTH, SMOOTH, WIGGLES
-from .nodes import LAST_KNOWN_X, resample, table_x
+from gapk_theory.jit import kernel
+from gapk_theory.vector_math import exp, log
 
 #: The largest k that a provider must compute, in 1/Mpc.
 K_MAX = 2.0
@@ -35,6 +32,35 @@ FIDUCIALS: dict[str, dict[str, float]] = {
     "quijote": {"h": 0.6711, "Omega_b": 0.049, "Omega_cdm": 0.2685}
     | {"n_s": 0.9624, "A_s": 2.130397e-9},
 }
+
+
+@kernel
+def _at_redshift(
+    wanted: Array, grid_z: Array, power: Array
+) -> tuple[Array, Array, bool]:
+    """Return P and f at ``wanted[0]``, and whether P is positive and finite.
+
+    They come from a parabola in ln a, through the rows nearest to the other three.
+    """
+    rows, t = np.full(3, -1), np.empty(3)
+    for n in range(3):
+        nearest, gap = 0, np.inf
+        for i in range(len(grid_z)):
+            if abs(grid_z[i] - wanted[n + 1]) < gap and i != rows[0] and i != rows[1]:
+                nearest, gap = i, abs(grid_z[i] - wanted[n + 1])
+        rows[n], t[n] = nearest, log((1 + wanted[0]) / (1 + grid_z[nearest]))
+    value, rate, positive = np.zeros(power.shape[1]), np.zeros(power.shape[1]), True
+    for n in range(3):
+        b, c, row = t[n - 1], t[n - 2], power[rows[n]]
+        scale = 1 / ((t[n] - b) * (t[n] - c))
+        for j in range(len(row)):
+            positive &= (row[j] > 0) & (row[j] < np.inf)
+            term = scale * log(row[j])
+            value[j] += b * c * term
+            rate[j] -= 0.5 * (b + c) * term
+    for j in range(len(value)):
+        value[j] = exp(value[j])
+    return value, rate, positive
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,21 +97,13 @@ class Prediction:
         ``grid_z`` holds `redshifts_for` z, or is dense around it. ``background`` gives
         d_m, d_h, r_d, h and Omega_m.
         """
-        known, rows = list(map(float, grid_z)), list[int]()
-        for wanted in redshifts_for(z):
-            free = (i for i in range(len(known)) if i not in rows)
-            rows.append(min(free, key=lambda i: abs(known[i] - wanted)))
-        # The parabola in ln a through three redshifts: its value and half its slope.
-        t = np.log((1 + z) / (1 + np.take(known, rows))).tolist()
-        weights = []
-        for a, b, c in (t, t[1:] + t[:1], t[2:] + t[:2]):
-            scale = 1 / ((a - b) * (a - c))
-            weights.append((b * c * scale, -0.5 * (b + c) * scale))
-        spectra = power[rows]
-        if not 0 < spectra.min() <= spectra.max() < np.inf:
+        if len(grid_z) < 3 or power.shape != (len(grid_z), len(k)):
+            raise InputError("The spectrum must have axes (z, k), and three redshifts.")
+        wanted = np.array([z, *redshifts_for(z)], dtype=float)
+        spectrum, rate, positive = _at_redshift(wanted, grid_z, power)
+        if not positive:
             raise DomainError("The linear spectrum is not positive and finite.")
-        log_power, rate = np.array(weights).T @ np.log(spectra)
-        return cls(z, k, np.exp(log_power), rate, smooth=None, **background)
+        return cls(z, k, spectrum, rate, smooth=None, **background)
 
     def alphas(self, fiducial: "Prediction") -> tuple[float, float]:
         """Return alpha_par and alpha_perp: D_H / r_d and D_M / r_d over the fiducial."""
@@ -161,41 +179,3 @@ def predict_with_class(computed: Any, z: float) -> Prediction:
         h=computed.h(),
         Omega_m=computed.Omega_m(),
     )
-
-
-@cache
-def _known_nodes() -> tuple[Array, Array, Array]:
-    """Return ln x of the table, x where it is not a power law, and their smoother."""
-    known = table_x()[table_x() <= LAST_KNOWN_X]
-    return np.log(table_x()), known, smoother(known)
-
-
-def wiggle_split(prediction: Prediction) -> Array:
-    """Return the table of P_nw, P - P_nw and f, in units of r_d.
-
-    P_nw is the GA's T_nw^2 (Eq. 20) times the smoothed ratio of P to it.
-    """
-    log_x, known, matrix = _known_nodes()
-    r_d, log_k = prediction.r_d, np.log(prediction.k)
-    columns = np.empty((len(log_k), 3))
-    columns[:, WIGGLES] = columns[:, SMOOTH] = np.log(prediction.power)
-    columns[:, GROWTH] = prediction.growth_rate
-    if prediction.smooth is not None:
-        columns[:, SMOOTH] = np.log(prediction.smooth)
-    wanted = log_x - np.log(r_d)
-    table = resample(log_k, columns, wanted)
-    # Continue as power laws past either end of what is known.
-    first = int(wanted.searchsorted(log_k[0]))
-    last = min(int(wanted.searchsorted(log_k[-1])), len(known)) - 1
-    logs = table[:, :GROWTH]
-    for end, inner, part in ((first, 1, slice(first)), (last, -1, slice(last, None))):
-        slope = (logs[end] - logs[end + inner]) / (log_x[end] - log_x[end + inner])
-        logs[part] = logs[end] + (log_x[part, None] - log_x[end]) * slope
-    table[last:, GROWTH] = table[last, GROWTH]
-    if prediction.smooth is None:
-        reference = 2 * np.log(smooth_transfer(known / r_d, *prediction.densities()))
-        ratio = logs[: len(known), SMOOTH] - reference
-        logs[: len(known), SMOOTH] = reference + matrix @ ratio
-    logs[:] = np.exp(logs) / r_d**3
-    table[:, WIGGLES] -= table[:, SMOOTH]
-    return table

@@ -14,9 +14,10 @@ from gapk_theory.gravity import GRAVITIES, check_names
 from .modified_gravity import modifier
 from .multipoles import multipoles, spline_table
 from .nodes import ELLS, Nodes, nodes, table_x
-from .prediction import Prediction, wiggle_split
+from .prediction import Prediction
 from .projection import check_scales, projection
 from .recipes import RECIPES, RECONSTRUCTIONS
+from .wiggles import wiggle_split
 
 #: The template's parameters, besides those of gravity.
 PARAMETERS = (
@@ -100,7 +101,7 @@ class Template:
     def _with_gravity(self, values: Mapping[str, float]) -> tuple[Array, float, float]:
         if self.gravity == "gr":
             return self._gr
-        own = {name: values[name] for name in GRAVITIES[self.gravity] if name in values}
+        own = {n: float(values[n]) for n in GRAVITIES[self.gravity] if n in values}
         if not own or own != self._latest[0]:
             table = spline_table(self._table, *self._modify(own), self._weights)
             self._latest = own, table

@@ -77,7 +77,7 @@ def run(args: argparse.Namespace) -> None:
     print(plotting.summary(chains, labels, names))
     if args.fit:
         fits = [
-            (curves, f"{label}, {name.removeprefix('gapk_likelihoods.')}")
+            (curves, ", ".join(dict.fromkeys([label, name.rpartition(".")[2]])))
             for root, chain, label in zip(roots, chains, labels, strict=True)
             for name, curves in _best_fits(root, chain).items()
         ]
