@@ -2,8 +2,9 @@
 
 Each slot is the logarithm of a positive number, and the factors are ratios of
 polynomials with those as coefficients, so none can have a pole. `printing` runs these
-same functions on SymPy symbols. x is k times the sound horizon, and q is proportional
-to k over its value at matter-radiation equality.
+same functions on SymPy symbols. q is proportional to k over its value at
+matter-radiation equality. y is k times a power law that is close to the sound horizon
+s; only the phase needs s itself, which keeps the formula short.
 """
 
 import math
@@ -17,90 +18,98 @@ from .jit import inline, kernel
 from .terms import evaluate
 from .vector_math import exp, log, sin
 
-#: Baryon loading, equality, the radiation, and the shares of baryons and cold matter.
-VARIABLES = ("B", "Q", "R", "F", "D")
-#: ``horizon`` is s T_cmb / 2.7255 K, in Mpc. The rest are the factors' arguments.
+#: Baryons, cold dark matter, their sum, and radiation; see `variables`.
+VARIABLES = ("B", "C", "M", "R", "Q", "F", "D")
+#: The sound horizon, at the standard T_cmb, is s = ``horizon`` x ``bend`` in Mpc: a
+#: power law and its correction. The other slots are the factors' arguments.
 SLOTS = (
     *("knee", "knee_end", "growth"),
     *("up2", "up3", "up4", "down2", "down3", "down4"),
     *("amplitude", "onset", "silk", "silk_tail"),
     *("rate", "shift", "shift_onset", "chirp"),
-    "horizon",
+    *("horizon", "bend"),
 )
 _N_SLOTS = len(SLOTS)
+#: After this many e-folds of Silk damping, the wiggles are not worth computing.
+_ERASED = 25.0
 
 
 @inline
-def variables(
-    omega_b: float, omega_cdm: float, n_eff: float, theta: float
-) -> tuple[float, float, float, float, float]:
-    """Return `VARIABLES`, all near 1 for Planck's values; theta is T_cmb / 2.7255 K."""
+def variables(omega_b: float, omega_cdm: float, n_eff: float) -> tuple[float, ...]:
+    """Return `VARIABLES` at T_cmb = 2.7255 K. All are near 1 for Planck's values."""
     omega_m, radiation = omega_b + omega_cdm, (4.4 + n_eff) / 7.444
     return (
-        omega_b / (0.0224 * theta**3),
-        omega_m / (0.142 * theta**3 * radiation),
+        omega_b / 0.0224,
+        omega_cdm / 0.12,
+        omega_m / 0.142,
         radiation,
+        omega_m / 0.142 / radiation,
         omega_b / (0.158 * omega_m),
         omega_cdm / (0.842 * omega_m),
     )
 
 
 @inline
-def equality_scale(equality: float, radiation: float, theta: float) -> float:
-    """Return q / k, in Mpc: 1 / omega_m for the standard T_cmb and N_eff."""
-    return 1 / (0.142 * equality * theta * radiation**0.5)
+def equality_scale(matter: float, radiation: float) -> float:
+    """Return q / k, in Mpc, given M and R: it is 1 / omega_m for the standard N_eff."""
+    return radiation**0.5 / (0.142 * matter)
 
 
 @inline
 def turnover(q: float, knee: float, knee_end: float, growth: float) -> float:
     """Modes that enter before equality grow only as ln a, so T falls as ln k / k^2."""
-    logarithm = log(math.e + growth * q)
-    return logarithm / (logarithm + q**2 * (14.2 + knee / (1 + knee_end * q)))
+    return 1 / (
+        1 + q**2 * (14.2 + knee / (1 + knee_end * q)) / log(math.e + growth * q)
+    )
 
 
 @inline
-def step(x: float, second: float, third: float, fourth: float) -> float:
+def step(y: float, second: float, third: float, fourth: float) -> float:
     """The numerator or the denominator of the fall in power inside the horizon s."""
-    return 1 + x**2 * (second + x * (third + x * fourth))
+    return 1 + second * y**2 + third * y**3 + fourth * y**4
 
 
 @inline
 def envelope(
-    x: float, amplitude: float, onset: float, silk: float, tail: float
+    y: float, amplitude: float, onset: float, silk: float, tail: float
 ) -> float:
     """Eq. 31-32: wiggles begin inside the sound horizon, and diffusion erases them."""
-    return amplitude * x**3 / (onset + x**3) * exp(-(x**2) / (silk + tail * x))
+    u = 1 / y
+    return amplitude / (1 + onset * u**3) * exp(-1 / (silk * u**2 + tail * u))
 
 
 @inline
-def phase(x: float, rate: float, shift: float, onset: float, chirp: float) -> float:
-    """Eq. 33: nearly x, but the first nodes are shifted, and later ones drift."""
-    return x * (rate + x * (chirp + shift / (onset + x**2)))
+def phase(y: float, rate: float, shift: float, onset: float, chirp: float) -> float:
+    """Eq. 33: nearly k s, but the first nodes are shifted, and later ones drift."""
+    return rate * y + shift / (1 + onset * (1 / y) ** 2) + chirp * y**2
 
 
 @inline
-def smooth_factor(x: float, q: float, p: tuple[float, ...]) -> float:
+def smooth_factor(y: float, q: float, p: tuple[float, ...]) -> float:
     """Return T_nw, given the exponentials of `SLOTS`."""
-    baryons = step(x, p[3], p[4], p[5]) / step(x, p[6], p[7], p[8])
+    baryons = step(y, p[3], p[4], p[5]) / step(y, p[6], p[7], p[8])
     return turnover(q, p[0], p[1], p[2]) * baryons
 
 
 @inline
-def wiggle_factor(x: float, p: tuple[float, ...]) -> float:
+def wiggle_factor(y: float, p: tuple[float, ...]) -> float:
     """Return T_w (Eq. 30), given the exponentials of `SLOTS`."""
-    wave = sin(phase(x, p[13], p[14], p[15], p[16]))
-    return 1 + envelope(x, p[9], p[10], p[11], p[12]) * wave
+    wave = sin(phase(y, p[13] * p[18], p[14], p[15], p[16]))
+    return 1 + envelope(y, p[9], p[10], p[11], p[12]) * wave
 
 
 @kernel
 def log_variables(bg: Array) -> tuple[Array, float]:
-    """Return the logarithms of `VARIABLES`, and q / k."""
-    theta = bg[T_0] / T_CMB
-    values = variables(bg[OMEGA_B], bg[OMEGA_CDM], bg[N_EFF], theta)
+    """Return the logarithms of `VARIABLES`, and q / k.
+
+    At another T_cmb, the same physics happens at rescaled densities and wavenumbers.
+    """
+    cooling = T_CMB / bg[T_0]
+    values = variables(bg[OMEGA_B] * cooling**3, bg[OMEGA_CDM] * cooling**3, bg[N_EFF])
     logs = np.empty(len(values))
     for i in range(len(values)):
         logs[i] = math.log(values[i])
-    return logs, equality_scale(values[1], values[2], theta)
+    return logs, cooling * equality_scale(values[2], values[3])
 
 
 @kernel
@@ -111,15 +120,20 @@ def fill_from_slots(
     numbers = np.empty(_N_SLOTS)
     for i in range(_N_SLOTS):
         numbers[i] = exp(slots[i])
-    p = to_fixed_tuple(numbers, _N_SLOTS)
+    p: tuple[float, ...] = to_fixed_tuple(numbers, _N_SLOTS)  # type: ignore[call-arg]
+    y_per_x, wavy = 1 / p[18], len(x)
+    erased = p[18] * (_ERASED * p[12] + math.sqrt(_ERASED * p[11]))
+    while wavy and x[wavy - 1] > erased:
+        wavy -= 1
+        wiggle[wavy] = 0.0
     # Short loops let the processor work on several nodes at once.
     for j in range(len(x)):
-        smooth[j] = smooth_factor(x[j], q_per_x * x[j], p)
-    for j in range(len(x)):
-        wiggle[j] = wiggle_factor(x[j], p)
+        smooth[j] = smooth_factor(y_per_x * x[j], q_per_x * x[j], p)
+    for j in range(wavy):
+        wiggle[j] = wiggle_factor(y_per_x * x[j], p)
     for j in range(len(x)):
         smooth[j] = log(smooth[j])
-    for j in range(len(x)):
+    for j in range(wavy):
         wiggle[j] = log(wiggle[j])
 
 
@@ -142,4 +156,4 @@ def fill_log_transfer(
 def closed_horizon(bg: Array, table: Array) -> float:
     """Return s, the closed form that stands for r_d, in Mpc."""
     slots = evaluate(table, log_variables(bg)[0], _N_SLOTS)
-    return exp(slots[_N_SLOTS - 1]) * T_CMB / bg[T_0]
+    return exp(slots[-2] + slots[-1]) * T_CMB / bg[T_0]

@@ -6,7 +6,7 @@ error, of every other set of genes, each for the price of one small matrix solve
 """
 
 import random
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
@@ -28,19 +28,22 @@ class Gene(NamedTuple):
     logs: tuple[int, ...]
 
     @property
-    def leaves(self) -> int:
-        """The leaves that the term adds to a sum; see `printing.leaf_count`."""
-        factors = sum(3 for power in self.powers if power)
-        factors += sum(2 if n == 1 else 4 for n in self.logs if n)
-        return 2 + factors if factors else 1
-
-    @property
     def constant(self) -> bool:
         return not any(self.powers) and not any(self.logs)
 
 
 #: Genes, with their coefficients.
 Genome: TypeAlias = dict[Gene, float]
+
+
+def one_each(_: Gene) -> int:
+    """Measure a formula by its number of terms, which decides its speed."""
+    return 1
+
+
+def any_signs(_: Array) -> bool:
+    """Admit every set of coefficients."""
+    return True
 
 
 @dataclass(frozen=True)
@@ -55,13 +58,14 @@ class Problem:
             likewise. Their sum of squares is what evolution lowers.
         accuracy: From the slots to the papers' mean error in per cent (Eq. 19).
         start: The ancestor of the first generation. Its constant terms never die.
-        max_terms: The limit on the number of terms.
-        max_leaves: The limit on the sum of `Gene.leaves`.
+        leaves: The length that a gene adds to the printed formula; by default, 1.
+        max_leaves: The limit on the sum of those.
         max_power: The limit on the size of a power.
         max_factors: The limit on the number of variables in a term.
         log_share: How often a new factor is a logarithm rather than a power.
         ridge: The penalty on each term's own size, against large terms that cancel.
-        allowed: For a slot, the variables that physics lets it use; by default, all.
+        forbidden: Variables on which physics says that the slots cannot depend.
+        admits: Whether physics allows a set of coefficients.
     """
 
     slots: Sequence[str]
@@ -70,13 +74,14 @@ class Problem:
     residual: Callable[[Array], Array]
     accuracy: Callable[[Array], float]
     start: Formula
-    max_terms: int = 1000
-    max_leaves: int = 100_000
+    max_leaves: int
+    leaves: Callable[[Gene], int] = one_each
     max_power: float = 4.0
     max_factors: int = 4
     log_share: float = 0.6
     ridge: float = 1e-10
-    allowed: Mapping[str, Sequence[str]] | None = None
+    forbidden: Sequence[str] = ()
+    admits: Callable[[Array], bool] = any_signs
 
     @cached_property
     def _log_powers(self) -> Array:
@@ -119,9 +124,9 @@ class Problem:
         }
 
     def formula(self, genome: Genome) -> Formula:
-        """Turn genes into a formula to store, with the simplest terms first."""
+        """Turn genes into a formula to store, with the constant terms first."""
         formula: dict[str, list[dict[str, Any]]] = {slot: [] for slot in self.slots}
-        for gene in sorted(genome, key=lambda gene: (gene.leaves, gene)):
+        for gene in sorted(genome, key=lambda gene: (not gene.constant, gene)):
             term: dict[str, Any] = {"coefficient": float(genome[gene])}
             for name, part in (("powers", gene.powers), ("logs", gene.logs)):
                 pairs = zip(self.variables, part, strict=True)
@@ -130,13 +135,16 @@ class Problem:
             formula[self.slots[gene.slot]].append(term)
         return formula
 
+    @cached_property
+    def _usable(self) -> list[int]:
+        """The data say nothing of a variable that they hold fixed."""
+        varied = np.flatnonzero(np.ptp(self.logs, axis=0) > 1e-9).tolist()
+        return [v for v in varied if self.variables[v] not in self.forbidden]
+
     def mutant(self, gene: Gene) -> Gene:
         """Change one factor of ``gene`` at random, within the grammar."""
-        names = (self.allowed or {}).get(self.slots[gene.slot], self.variables)
-        if not names:
-            return gene
         powers, logs = list(gene.powers), list(gene.logs)
-        v = self.variables.index(random.choice(names))
+        v = random.choice(self._usable)
         if random.random() < self.log_share:
             logs[v] = min(abs(logs[v] + random.choice((-1, 1, 1))), MAX_LOG_POWER)
         elif powers[v] and random.random() < 0.3:
@@ -182,7 +190,7 @@ class Linearisation:
         self.gradient = (slopes @ errors[:, :, None])[:, :, 0].T
         self.curvature = np.ascontiguousarray((slopes @ slopes.mT).transpose(1, 2, 0))
 
-    def normal_equations(self, columns: Array, slots: Array) -> tuple[Array, Array]:
+    def normal_equations(self, columns: Array, slots: Any) -> tuple[Array, Array]:
         """Return the Gram matrix and gradient for ``columns`` added to ``slots``."""
         gram = np.empty((len(slots), len(slots)))
         for slot in np.unique(slots):
@@ -215,7 +223,11 @@ class Linearisation:
             errors = self.problem.residual(self.problem.values(genome))
             penalty = self.penalties(genes, self.problem.columns(genes))
             total = float(np.sum(errors**2) + penalty @ coefficients**2)
-        return total if np.isfinite(total) else np.inf
+        return (
+            total
+            if np.isfinite(total) and self.problem.admits(coefficients)
+            else np.inf
+        )
 
 
 class Pool:
@@ -227,10 +239,10 @@ class Pool:
     def __init__(self, about: Linearisation, genes: Iterable[Gene], caution: float):
         self.genes = list(dict.fromkeys([*about.genome, *genes]))
         self.index = {gene: i for i, gene in enumerate(self.genes)}
-        self.leaves = np.array([gene.leaves for gene in self.genes])
+        self.leaves = np.array([about.problem.leaves(gene) for gene in self.genes])
         self.mortal = np.array([not gene.constant for gene in self.genes])
         columns = about.problem.columns(self.genes)
-        slots: Any = np.array([gene.slot for gene in self.genes])
+        slots = np.array([gene.slot for gene in self.genes])
         gram, gradient = about.normal_equations(columns, slots)
         gram *= 1 + caution * (slots[:, None] == slots)
         penalty = about.penalties(self.genes, columns)
@@ -241,7 +253,7 @@ class Pool:
         self.gradient = (gradient + penalty * origin) / self.scale
         self.origin = origin * self.scale
         self.squares = about.squares + penalty @ origin**2
-        self.ancestors = len(about.genome)
+        self.ancestors, self.admits = len(about.genome), about.problem.admits
 
     def _fit(self, members: Sequence[int]) -> tuple[Array, Array, Array]:
         """Return the members' rows of the Gram matrix, the best step, and its slope.
@@ -258,7 +270,8 @@ class Pool:
         """Estimate the cost of ``members``, with their best coefficients."""
         _, step, slope = self._fit(members)
         total = self.squares + step @ (self.gradient + slope)
-        return total if total >= 0 else np.inf
+        admitted = self.admits((self.origin + step)[members] / self.scale[members])
+        return total if total >= 0 and admitted else np.inf
 
     def genome(self, members: Sequence[int]) -> Genome:
         """Give ``members`` their best coefficients."""

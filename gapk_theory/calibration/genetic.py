@@ -58,33 +58,28 @@ def crossover(one: Individual, other: Individual) -> tuple[Individual, Individua
     one[:] = other[:] = shared
     for gene in own:
         random.choice((one, other)).append(gene)
+    for child in (one, other):
+        child[:] = child or [random.choice(own)]
     return one, other
 
 
-def _prices(problem: Problem, pool: Pool, members: Sequence[int]) -> Any:
-    """Where leaves are what is scarce, a gene is judged by its worth for each leaf."""
-    return pool.leaves[members] if problem.max_leaves < problem.max_terms else 1.0
-
-
-def mutate(problem: Problem, pool: Pool, child: Individual) -> tuple[Individual]:
-    """Perhaps lose a gene; then gain a few, each the best of a random handful."""
+def mutate(pool: Pool, child: Individual) -> tuple[Individual]:
+    """Perhaps lose a gene; then gain a few, each the best for its length of a handful."""
     mortal = [gene for gene in child if pool.mortal[gene]]
     if len(mortal) > 1 and random.random() < 0.5:
         child.remove(random.choice(mortal))
     for _ in range(random.randint(1, 3)):
         strangers = sorted({*np.flatnonzero(pool.mortal).tolist()} - {*child})
         if handful := random.sample(strangers, (len(strangers) + 2) // 3):
-            worth = pool.gains(child, handful) / _prices(problem, pool, handful)
+            worth = pool.gains(child, handful) / pool.leaves[handful]
             child.append(handful[np.argmax(worth)])
     return (child,)
 
 
 def _judge(problem: Problem, pool: Pool, child: Individual) -> None:
     """Cut ``child`` down to the size allowed, and set its fitness."""
-    while (
-        len(child) > problem.max_terms or sum(pool.leaves[child]) > problem.max_leaves
-    ):
-        del child[np.argmin(pool.losses(child) / _prices(problem, pool, child))]
+    while pool.leaves[child].sum() > problem.max_leaves:
+        del child[np.argmin(pool.losses(child) / pool.leaves[child])]
     child.fitness.values = (pool.cost(child),)
 
 
@@ -107,18 +102,17 @@ def _generation(
     toolbox = base.Toolbox()
     toolbox.register("clone", Individual)
     toolbox.register("mate", crossover)
-    toolbox.register("mutate", mutate, problem, pool)
+    toolbox.register("mutate", mutate, pool)
     size = settings.population - settings.elite
     chosen = tools.selTournament(population, size, settings.tournament)
     children = algorithms.varAnd(chosen, toolbox, settings.crossover, settings.mutation)
-    children = [child for child in children if child]
     for child in children:
         _judge(problem, pool, child)
     children += tools.selBest(population, settings.elite)
     return pool, tools.selBest(children, len(children))
 
 
-def evolve(problem: Problem, settings: Settings, seed: int) -> dict[str, Any]:
+def evolve(problem: Problem, settings: Settings, seed: int | str) -> dict[str, Any]:
     """Evolve one population.
 
     Returns:

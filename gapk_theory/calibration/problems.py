@@ -10,7 +10,6 @@ from .. import thermal
 from ..background import DARK_ENERGY, MATTER, backgrounds
 from ..constants import T_CMB
 from ..cosmology import Array, H
-from ..errors import InputError
 from .genes import Problem
 from .runs import Run
 
@@ -74,7 +73,7 @@ def helium(runs: Sequence[Run]) -> Problem:
     misfit = Misfit(target, 1 + 3 * nearness(logs, (0.2, 0.2)))
     return direct(
         "YHe", thermal.HELIUM_VARIABLES, logs, misfit,
-        linear=True, max_terms=10, max_power=1.5, max_factors=2, ridge=1e-8,
+        linear=True, max_leaves=10, max_power=1.5, max_factors=2, ridge=1e-8,
     )  # fmt: skip
 
 
@@ -94,7 +93,7 @@ def reio(runs: Sequence[Run]) -> Problem:
     misfit = Misfit(np.log1p(redshifts), np.ones(len(bgs)))
     return direct(
         "z_reio", thermal.REIO_VARIABLES, np.array(logs), misfit,
-        max_terms=5, max_power=2.0, max_factors=2, ridge=1e-6,
+        max_leaves=5, max_power=2.0, max_factors=2, ridge=1e-6,
     )  # fmt: skip
 
 
@@ -105,7 +104,7 @@ def epoch_data(runs: Sequence[Run], epoch: str) -> tuple[Array, Array]:
         y_he, cosmo = run.derived["YHe"], run.cosmology
         depth, drag, _ = thermal.reio_depths(bg, y_he, run.derived["z_reio"])
         if epoch != "z_star" or depth < MAX_DEPTH:
-            logs.append(thermal.epoch_variables(bg, y_he, depth, drag)[0])
+            logs.append(thermal.epoch_variables(bg, y_he, min(depth, 0.9), drag)[0])
             scale = cosmo.T_cmb / T_CMB / cosmo.varying_alpha**2
             target.append(np.log((1 + run.derived[epoch]) * scale))
     return np.array(logs), np.array(target)
@@ -125,9 +124,7 @@ def epoch(runs: Sequence[Run], name: str) -> Problem:
     terms, unused = _EPOCHS[name]
     known = thermal.EPOCH_VARIABLES
     misfit = Misfit(target, 1 + 4 * nearness(logs[:, [0, 3]], (0.25, 0.3)))
-    allowed = {name: [variable for variable in known if variable not in unused]}
-    logs = np.nan_to_num(logs)
     return direct(
         name, known, logs, misfit,
-        max_terms=terms, max_power=2.0, max_factors=3, ridge=1e-9, allowed=allowed,
+        max_leaves=terms, max_power=2.0, max_factors=3, ridge=1e-9, forbidden=unused,
     )  # fmt: skip

@@ -12,20 +12,30 @@ from ..background import backgrounds
 from ..constants import T_CMB
 from ..cosmology import T_0, Array
 from ..history import wiggle_scale
-from ..terms import Formula, pack
-from .boxes import Box
-from .genes import Problem
+from ..terms import Formula, evaluate, pack
+from .genes import Gene, Problem
 from .problems import Misfit, background_rows, direct, nearness
-from .runs import WAVENUMBERS, Run, Sample
+from .runs import WAVENUMBERS, Run
 from .samples import K_MAX
 from .targets import log_transfers
 
 #: Where accuracy is quoted, in h/Mpc.
 K_RANGE = (0.009, 1.5)
 _K = WAVENUMBERS[(WAVENUMBERS > 1e-3) & (WAVENUMBERS < 0.95 * K_MAX)][::4]
-_SHAPE = ("omega_b", "omega_cdm", "omega_m", "Omega_b", "Omega_m", "h", "N_eff")
-#: The leaves that the terms of the horizon, and those of all other slots, may take.
-HORIZON_LEAVES, SHAPE_LEAVES = 50, 290
+#: The leaves that the terms of the bend, and those of the factors' slots, may take.
+BEND_LEAVES, SHAPE_LEAVES = 56, 255
+#: The leaves of each variable, once it is written out in omega_b, omega_cdm and N_eff.
+_VARIABLE_LEAVES = (1, 1, 3, 3)
+#: The slot ``horizon``: roughly how r_d scales about Planck's values.
+POWER_LAW: Formula = {
+    "horizon": [
+        {"coefficient": math.log(147.0)},
+        *(
+            {"coefficient": power, "logs": {name: 1}}
+            for name, power in {"B": -0.13, "M": -0.23, "R": -0.25}.items()
+        ),
+    ]
+}
 #: The first ancestor: Eisenstein and Hu's turnover, a step, and a damped wave.
 _START = {
     **{"knee": 800.0, "knee_end": 130.0, "growth": 2.3},
@@ -39,15 +49,6 @@ _START = {
 _TETHER = 5e-4
 
 
-def shape_sample(name: str, box: Box, size: int) -> Sample:
-    """Return runs that vary only what the closed form knows, in flat LCDM."""
-    ranges = {key: box.ranges[key] for key in _SHAPE if key in box.ranges}
-    if "h" in ranges and "Omega_m" not in ranges and "Omega_b" not in ranges:
-        del ranges["h"]
-    plain = Box(ranges, box.logarithmic, max_baryon_fraction=box.max_baryon_fraction)
-    return Sample(name, plain, size, K_MAX)
-
-
 def _scales(bgs: Array, fits: Mapping[str, Formula]) -> Array:
     """Return the r_d on which the extended model places its nodes."""
     bbn = pack(fits["helium"], ["YHe"], thermal.HELIUM_VARIABLES)
@@ -57,17 +58,37 @@ def _scales(bgs: Array, fits: Mapping[str, Formula]) -> Array:
 
 def _weights(logs: Array) -> Array:
     """Favour Planck's neighbourhood, where the closed form stands alone."""
-    return 0.06 + nearness(logs[:, :3], (0.2, 0.2, 0.1))
+    return 0.06 + nearness(logs[:, [0, 2, 3]], (0.2, 0.2, 0.1))
 
 
-def horizon(runs: Sequence[Run], fits: Mapping[str, Formula]) -> Problem:
-    """The slot ``horizon``, fitted to the integral with the helium of BBN."""
+def _bends(bgs: Array, logs: Array, scales: Array) -> Array:
+    """Return the logarithm of r_d over its power law."""
+    table = pack(POWER_LAW, ["horizon"], closed_form.VARIABLES[:4])
+    power_law = [evaluate(table, row, 1)[0] for row in logs]
+    return np.log(scales * bgs[:, T_0] / T_CMB) - power_law
+
+
+def leaves(gene: Gene) -> int:
+    """Estimate what a term adds to the leaf count of the whole formula.
+
+    A lone logarithm is only a power law, which mostly merges with that of y.
+    """
+    if not any(gene.powers) and sum(gene.logs) <= 1:
+        return sum(gene.logs) * (3 if gene.logs[1] else 1)
+    return 3 + sum(
+        (size + 2) * bool(power) + (size + 3) * bool(n) + 2 * (n > 1)
+        for size, power, n in zip(_VARIABLE_LEAVES, gene.powers, gene.logs, strict=True)
+    )
+
+
+def bend(runs: Sequence[Run], fits: Mapping[str, Formula]) -> Problem:
+    """The slot ``bend``, fitted to the integral for r_d with the helium of BBN."""
     bgs = backgrounds(np.array([replace(r.cosmology, YHe=None).rows for r in runs]))
-    logs = np.array([closed_form.log_variables(bg)[0] for bg in bgs])
-    misfit = Misfit(np.log(_scales(bgs, fits) * bgs[:, T_0] / T_CMB), _weights(logs))
+    logs = np.array([closed_form.log_variables(bg)[0][:4] for bg in bgs])
+    misfit = Misfit(_bends(bgs, logs, _scales(bgs, fits)), _weights(logs))
     return direct(
-        "horizon", closed_form.VARIABLES, logs, misfit,
-        max_leaves=HORIZON_LEAVES, max_power=2.0, max_factors=2, ridge=1e-8,
+        "bend", closed_form.VARIABLES[:4], logs, misfit,
+        max_leaves=BEND_LEAVES, leaves=leaves, max_power=2.0, max_factors=2, ridge=1e-8,
     )  # fmt: skip
 
 
@@ -75,12 +96,13 @@ def horizon(runs: Sequence[Run], fits: Mapping[str, Formula]) -> Problem:
 class _TransferMisfit:
     x: Array
     q_per_x: Array
+    bends: Array
     target: Array
     weights: Array
     quoted: Array
 
     def _errors(self, slots: Array) -> Array:
-        slots = np.pad(slots, ((0, 0), (0, 1)))
+        slots = np.column_stack([slots, np.zeros(len(slots)), self.bends])
         smooth, wiggle = np.empty((2, *self.x.shape))
         for row in zip(slots, self.q_per_x, self.x, smooth, wiggle, strict=True):
             closed_form.fill_from_slots(*row)
@@ -97,12 +119,13 @@ class _TransferMisfit:
 
 
 def shape(runs: Sequence[Run], fits: Mapping[str, Formula]) -> Problem:
-    """Every slot but ``horizon``."""
+    """The slots of the factors."""
     bgs = background_rows(runs)
     scales = _scales(bgs, fits)
     logs, q_per_k = map(
         np.array, zip(*map(closed_form.log_variables, bgs), strict=True)
     )
+    logs = np.ascontiguousarray(logs[:, :4])
     target = [
         np.interp(_K, run.k, log_transfers(run, scale)[1, 0])
         for run, scale in zip(runs, scales, strict=True)
@@ -111,17 +134,23 @@ def shape(runs: Sequence[Run], fits: Mapping[str, Formula]) -> Problem:
     quoted = (k_over_h > K_RANGE[0]) & (k_over_h < K_RANGE[1])
     weights = _weights(logs)[:, None] * np.where(quoted, 1.0, 0.4)
     misfit = _TransferMisfit(
-        scales[:, None] * _K, q_per_k / scales, np.array(target), weights, quoted
+        scales[:, None] * _K,
+        q_per_k / scales,
+        _bends(bgs, logs, scales),
+        np.array(target),
+        weights,
+        quoted,
     )
     start: dict[str, Any] = {
         slot: [{"coefficient": math.log(v)}] for slot, v in _START.items()
     }
     # Baryons make the wiggles, and only the cold matter keeps its small-scale power.
-    start["amplitude"].append({"coefficient": 1.0, "logs": {"F": 1}})
-    start["up4"].append({"coefficient": 1.7, "logs": {"D": 1}})
+    for slot, share, power in [("amplitude", "B", 1.0), ("up4", "C", 1.7)]:
+        start[slot].append({"coefficient": power, "logs": {share: 1}})
+        start[slot].append({"coefficient": -power, "logs": {"M": 1}})
     return Problem(
-        closed_form.SLOTS[:-1], closed_form.VARIABLES, logs,
+        closed_form.SLOTS[:-2], closed_form.VARIABLES[:4], logs,
         misfit.residual, misfit.accuracy, start,
         max_leaves=SHAPE_LEAVES, max_power=2.0, max_factors=2, log_share=0.7,
-        ridge=1e-7,
+        leaves=leaves, ridge=1e-7,
     )  # fmt: skip
