@@ -29,6 +29,7 @@ from .edges import MIN_ROWS, PosteriorCutError, Rejections, thinned
 from .errors import DomainError, InputError, check_choice
 from .gravity import GRAVITIES
 from .inputs import VARYING, Inputs, dialect_of
+from .interpolator import PowerInterpolator
 from .names import CMB_ONLY, NAMES, ONLY_DEFAULT, UNMODELLED
 from .point import Point
 from .settings import Settings
@@ -332,6 +333,21 @@ class GAPk(BoltzmannBase):
 
     def get_Omega_nu_massive(self, z: Any) -> Array:
         return self._fraction("neutrinos", z)
+
+    def get_Pk_interpolator(
+        self,
+        var_pair: Any = ("delta_tot", "delta_tot"),
+        nonlinear: bool = True,
+        extrap_kmin: float | None = None,
+        extrap_kmax: float | None = None,
+    ) -> PowerInterpolator:
+        limits, state = (extrap_kmin, extrap_kmax), self.current_state
+        key = ("Pk_interpolator", bool(nonlinear), *limits, *sorted(var_pair))
+        if key not in state:
+            state[key] = PowerInterpolator.of_grid(
+                *self.get_Pk_grid(var_pair, nonlinear), *limits
+            )
+        return state[key]
 
     def _get_z_dependent(self, quantity: str, z: Any, pool: Any = None) -> Array:
         """Look up sigma8_z or fsigma8, allowing for round-off in the redshifts."""
