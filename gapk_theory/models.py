@@ -103,7 +103,7 @@ def _smoother() -> Array:
 
 
 def _evolved(
-    bgs: Array, coefficients: Coefficients, extended: bool, wiggly: bool
+    bgs: Array, coefficients: Coefficients, extended: bool, wiggly: bool, dialect: str
 ) -> Transfer:
     nodes, t = grid(), coefficients.tables
     y_he, scale, smooth, wiggles = evolved_factors(
@@ -113,6 +113,9 @@ def _evolved(
         smooth += _neutrino_mass_gain(bgs, nodes.x / scale[:, None])
         return Transfer(scale, nodes, smooth + wiggles if wiggly else smooth)
     variables = residual.variables(bgs, y_he)
+    if dialect == "camb":
+        # CAMB does not have the offset that CLASS gives each massive neutrino.
+        variables[:, residual.VARIABLES.index("states")] = 0.0
     wiggles += residual.transfer_correction(variables, coefficients.arrays)
     smooth += wiggles if wiggly else wiggles.dot(_smoother())
     return Transfer(scale, nodes, smooth, variables)
@@ -153,11 +156,11 @@ def _formula(
 
 
 def transfer(
-    model: str, bgs: Array, coefficients: Coefficients, wiggly: bool
+    model: str, bgs: Array, coefficients: Coefficients, wiggly: bool, dialect: str
 ) -> Transfer:
     """Tabulate a model, or its smooth part. The caller checks the domain."""
     if model in ("extended", "closed_form"):
-        return _evolved(bgs, coefficients, model == "extended", wiggly)
+        return _evolved(bgs, coefficients, model == "extended", wiggly, dialect)
     # At another T_cmb, the same physics happens at rescaled densities and wavenumbers.
     cooling = T_CMB / bgs[:, T_0, None]
     omega_b = bgs[:, OMEGA_B, None] * cooling**3

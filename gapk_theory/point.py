@@ -155,7 +155,9 @@ class Point:
             settings = self.settings
             for domain in settings.spectrum_domains:
                 domain.check(self.bgs, self._only)
-            result = transfer(settings.model, self.bgs, settings.fits, wiggly)
+            result = transfer(
+                settings.model, self.bgs, settings.fits, wiggly, settings.dialect
+            )
             if not all_finite(result.log_transfer.ravel()):
                 raise DomainError(f"The {settings.model} formula has no value here.")
             self._transfers[wiggly] = result
