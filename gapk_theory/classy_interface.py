@@ -127,14 +127,14 @@ class Class(Spectra):
 
     @translated
     def _growth(self, z: Any, which: int) -> Any:
-        if "growth" not in self._tables:
+        if "growth" not in self._ready:
             if self.point.settings.gravity == "hu_sawicki":
                 raise InputError(
                     "With gravity: hu_sawicki, growth depends on scale. Use "
                     "effective_f_sigma8 or scale_dependent_growth_factor_f."
                 )
-            self._tables["growth"] = growth_table(self.point.first)
-        table = self._tables["growth"]
+            self._ready["growth"] = growth_table(self.point.first)
+        table = self._ready["growth"]
         if isinstance(z, float) and 0 <= z <= _MAX_Z:
             return growth_at(table, z)[which]
         zs, shape, _ = redshifts(z)

@@ -13,6 +13,10 @@ from .classy_state import CallableFloat, State, translated
 from .cobaya_products import wavenumbers
 from .cosmology import Array, H
 from .errors import InputError, check_choice
+from .grid import NODES, grid
+from .nonlinear import HALOFIT
+from .nonlinear import power as nonlinear_power
+from .nonlinear_scale import nonlinear_scale
 from .point import COLD_MATTER, TOTAL_MATTER, Pair, rate_redshifts
 from .scalar_power import cubics_of, power_at
 
@@ -46,12 +50,19 @@ class Spectra(State):
     @property
     def nonlinear_method(self) -> float:
         """0 for none, 1 for halofit and 2 for HMcode."""
-        return CallableFloat(0)
+        _ = self.point
+        method = self._method
+        return CallableFloat(0 if method is None else 1 if method == HALOFIT else 2)
 
     @translated
     def nonlinear_scales(self, z: Array, z_size: int) -> tuple[Array, Array]:
         """Return k_nl, in 1/Mpc, of all matter and of cold matter."""
-        raise InputError("Set non_linear to halofit or hmcode for the nonlinear scale.")
+        self._kind(True)
+        zs, method = self._redshifts(z[:z_size])[0], str(self._method)
+        total, cold = (
+            nonlinear_scale(self.point, zs, _pair(c), method) for c in (False, True)
+        )
+        return total, cold
 
     def nonlinear_scale(self, z: Array, z_size: int) -> Array:
         """Return the first of `nonlinear_scales`."""
@@ -66,23 +77,36 @@ class Spectra(State):
         point = self._spectral_point
         if not len(z) * len(k):
             return np.empty((len(z), len(k)))
+        if kind == NONLINEAR and self._method:
+            return nonlinear_power(point, k, z, pair, method=self._method)[0]
         return point.power(k, z, pair, wiggly=kind != SMOOTH)[0]
 
     @translated
     def _power(self, k: ArrayLike, z: ArrayLike, pair: Pair, kind: str) -> Any:
         """Return P with the axes of z, then those of k."""
         (ks, k_shape), (zs, z_shape) = grid_of("k", k), self._redshifts(z)
-        point, key = self.point, (zs[0] if len(zs) else None, pair, kind)
         # A deformation may be too sharp for the nodes.
-        if k_shape or z_shape or point.settings.gravity.endswith("deformation"):
+        if k_shape or z_shape or self.point.settings.gravity.endswith("deformation"):
             return self._grid(ks, zs, pair, kind).reshape(z_shape + k_shape)[()]
-        if key not in self._tables:
-            if len(self._tables) > _MAX_TABLES:
-                self._tables.clear()
-            table = point.table(zs, pair, kind != SMOOTH)[0, 0]
-            self._tables[key] = point.first, float(point.scale[0]), cubics_of(table)
-        bg, scale, cubics = self._tables[key]
+        key = (float(zs[0]), pair, kind)
+        if len(self._tables) > _MAX_TABLES:
+            self._tables, self._ready = {}, {}
+        if key not in self._ready:
+            self._tabulate(*key)
+        bg, scale, cubics = self._tables[key] = self._ready[key]
         return power_at(bg, scale, cubics, ks[0])
+
+    def _tabulate(self, z: float, pair: Pair, kind: str) -> None:
+        """Tabulate a spectrum at z, and in the same pass wherever the last point read it."""
+        usual = self._habits.get((pair, kind), [])
+        point, zs = self.point, np.array(usual if z in usual else [z])
+        tables, scale = point.table(zs, pair, kind != SMOOTH)[0], float(point.scale[0])
+        if kind == NONLINEAR and self._method:
+            k = grid((tables.shape[1] - 1) // (NODES - 1)).x / scale
+            boost = self._grid(k, zs, pair, kind) / self._grid(k, zs, pair, LINEAR)
+            tables += 0.5 * np.log(boost)
+        for x, table in zip(zs.tolist(), tables, strict=True):
+            self._ready[x, pair, kind] = point.first, scale, cubics_of(table)
 
     def _pk(self, k: Any, z: Any, pair: Pair, kind: str) -> Any:
         if isinstance(k, float) and isinstance(z, float | int) and 1e-30 < k < 1e30:

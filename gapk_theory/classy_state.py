@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from . import nonlinear
 from .edges import Rejections
 from .errors import DomainError, InputError, check_choice
 from .inputs import VARYING, Inputs
@@ -63,6 +64,25 @@ def translated(method: Method) -> Method:
     return cast(Method, wrapper)
 
 
+def settings_of(pars: Mapping[str, Any]) -> Settings:
+    """Return the settings that the `OPTIONS` among ``pars`` choose."""
+    return Settings(
+        **{name: str(pars[name]).strip() for name in OPTIONS if name in pars}
+    )
+
+
+def _nonlinear_method(inputs: Inputs) -> str | None:
+    """Return the chosen one of `nonlinear.METHODS`. Unlike Cobaya, classy has no default."""
+    if "non_linear" not in inputs.keys:
+        if not inputs.keys.isdisjoint({"hmcode_version", "log10_T_agn"}):
+            raise InputError("HMcode's options need non_linear: hmcode.")
+        return None
+    method = nonlinear.choose(dict.fromkeys(inputs.keys) | inputs.fixed, "class")
+    if method is not None:
+        nonlinear.check_gravity(inputs.settings)
+    return method
+
+
 class State:
     """The parameters of a `Class`, and the results for them.
 
@@ -85,9 +105,20 @@ class State:
         self._varying: dict[str, Any] = {}
         self._wanted: dict[str, Callable[[Point], float]] = {}
         self._wants_spectrum = False
+        # The redshifts at which each kind of spectrum was read at the last point.
+        self._habits: dict[Any, list[float]] = {}
+        self._tables: dict[Any, Any] = {}
         self.struct_cleanup()
         if default:
             self.set_default()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Pass only the parameters to a copy, or to another process."""
+        return {"pars": self._pars}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        State.__init__(self)
+        self.set(state["pars"])
 
     @property
     def pars(self) -> dict[str, Any]:
@@ -122,7 +153,12 @@ class State:
         """Forget the results."""
         self._point: Point | None = None
         self._values: dict[str, float] = {}
-        self._tables: dict[Any, Any] = {}
+        if self._tables:
+            self._habits = {}
+            for z, *spectrum in self._tables:
+                self._habits.setdefault(tuple(spectrum), []).append(z)
+        self._tables = {}
+        self._ready: dict[Any, Any] = {}
 
     @translated
     def compute(self, level: str | Iterable[str] = ("distortions",)) -> None:
@@ -152,20 +188,12 @@ class State:
             for name, value in before.items()
             if may_vary(name) and _differ({name: value}, {name: pars[name]})
         }
-        given = pars | varying
-        options = {
-            name: str(given.pop(name)).strip() for name in OPTIONS if name in given
-        }
-        inputs = Inputs(given, Settings(**options))
-        self._choose_method(inputs)
+        given = {n: v for n, v in (pars | varying).items() if n not in OPTIONS}
+        inputs = Inputs(given, settings_of(pars))
+        self._method = _nonlinear_method(inputs)
         self._inputs, self._varying, self._plan = inputs, varying, pars | varying
         self._wanted = {name: inputs.derived(name) for name in self._wanted}
         self._wants_spectrum |= "mpk" in str(pars.get("output", "")).lower()
-
-    def _choose_method(self, inputs: Inputs) -> None:
-        if inputs.fixed.get("non_linear", "none") not in ("none", ""):
-            raise InputError("There is no nonlinear spectrum: remove non_linear.")
-        self._method: Any = None
 
     @property
     def point(self) -> Point:

@@ -7,13 +7,19 @@ ending that tells several apart.
 
 import re
 import sys
-from importlib import import_module
 from typing import Any, ClassVar
 
 from gapk_theory.errors import InputError
 from gapk_theory.montepython.patches import log_file
 
 from .fit import MultipoleFit, check_combination, check_gravity
+from .montepython_extras import (
+    EXTRAS,
+    Experiment,
+    cobaya_names,
+    need_spectrum,
+    value_of,
+)
 from .options import Options, make_options, survey_options
 from .parameters import Parameter, derived_parameters, is_gravity, nuisance_parameters
 from .prediction import class_arguments, predict_with_class
@@ -22,25 +28,21 @@ from .template import PARAMETERS
 
 _STATISTICS = {"CorrelationMultipoles": "xi", "PowerMultipoles": "pk"}
 _PARAMETER_LINE = re.compile(r"^[^#\n]*data\.parameters\[.*\n?", re.MULTILINE)
-# MontePython's own likelihoods ask for k in h/Mpc, and CLASS takes only one unit.
-_LOWEST_H = 0.4
 
 
-class Multipoles:
+class Multipoles(Experiment):
     """Hands MontePython's parameters and theory to a `MultipoleFit`."""
 
     options: ClassVar[Options]
 
     def __init__(self, path: str, data: Any, command_line: Any) -> None:
-        self.name, self.need_update = type(self).__name__, True
+        super().__init__(path, data, command_line)
         #: The likelihood itself, which knows nothing of MontePython.
-        self.core, parameters = (
-            MultipoleFit(self.options),
-            nuisance_parameters(self.options),
-        )
+        self.core = MultipoleFit(self.options)
+        parameters = nuisance_parameters(self.options)
         self.nuisance, self._cosmology = list(parameters), None
         fixed = set(data.get_mcmc_parameters(["fixed"])) & set(parameters)
-        self.core.check_values({name: _value(data, name) for name in fixed})
+        self.core.check_values({name: value_of(data, name) for name in fixed})
         # MontePython's chains have flat priors only.
         self._priors = [
             (name, p.value, p.sigma)
@@ -51,11 +53,7 @@ class Multipoles:
         print(f"{self.name}: {self.core.describe()}{priors}")
         vars(data).setdefault("derived_lkl", {})
         if self.options.fit == "cosmology":
-            needed = class_arguments(self.options.z)
-            if "P_k_max_1/Mpc" not in data.cosmo_arguments:
-                needed["P_k_max_h/Mpc"] = needed.pop("P_k_max_1/Mpc") / _LOWEST_H
-            base = import_module("likelihood_class").Likelihood
-            base.need_cosmo_arguments(self, data, needed)
+            need_spectrum(data, class_arguments(self.options.z))
 
     def loglkl(self, cosmo: Any, data: Any) -> float:
         """Return ln L, with any Gaussian priors. A `DomainError` rejects the point."""
@@ -64,18 +62,13 @@ class Multipoles:
             self._cosmology = None
             core.set_cosmology(predict_with_class(cosmo, self.options.z))
             self._cosmology = data.cosmo_arguments.copy()
-        values = {name: _value(data, name) for name in self.nuisance}
+        values = {name: value_of(data, name) for name in self.nuisance}
         chi2 = core.chi2(values)
         for name, value in core.derived(values).items():
             data.derived_lkl[name] = value / data.mcmc_parameters[name]["scale"]
         return -0.5 * (
             chi2 + sum(((values[n] - m) / s) ** 2 for n, m, s in self._priors)
         )
-
-
-def _value(data: Any, name: str) -> float:
-    entry = data.mcmc_parameters[name]
-    return float(entry["current"] * entry["scale"])
 
 
 def _options(data: Any, name: str) -> Options | None:
@@ -137,15 +130,15 @@ def prepare(data: Any, experiments: list[str]) -> dict[str, type]:
     run = {name: _options(data, name) for name in data.experiments}
     ours = {name: options for name, options in run.items() if options}
     if ours:
-        check_combination(run)
+        others = cobaya_names(data) if "cobaya_bao" in run else []
+        check_combination(run | dict.fromkeys(others))
         for options in ours.values():
             check_gravity(options, data.cosmo_arguments.get("gravity", "gr").strip())
         _add_parameters(data, list(ours.values()))
-    return {
-        name: type(name, (Multipoles,), {"options": ours[name]})
-        for name in experiments
-        if name in ours
+    known = EXTRAS | {
+        n: type(n, (Multipoles,), {"options": o}) for n, o in ours.items()
     }
+    return {name: known[name] for name in experiments if name in known}
 
 
 def check_parameters(data: Any) -> None:

@@ -1,5 +1,7 @@
 """`Class` beside real classy."""
 
+import copy
+
 import classy
 import numpy as np
 import pytest
@@ -271,3 +273,64 @@ def test_gravity_and_its_parameters_are_extra_keys():
 def test_what_it_cannot_give_is_an_error(call, message):
     with pytest.raises(CosmoSevereError, match=message):
         call(computed(PLANCK))
+
+
+@pytest.mark.parametrize(("method", "pars"), [("halofit", PLANCK), ("HMcode", {})])
+def test_nonlinear_spectra_match_classy(method, pars):
+    pars = (
+        pars
+        | SPECTRA
+        | {"non linear": method, "nonlinear_min_k_max": 10 if pars else 50}
+    )
+    ours, theirs = computed(pars), computed(pars, classy)
+    assert ours.nonlinear_method == theirs.nonlinear_method
+    # Each model's own error adds to that of the linear spectrum.
+    for name, arguments, tolerance in [
+        ("pk", (1.0, 0.5), 2 * FIT),
+        ("get_pk_all", (1.0, 0.5, True, True), 2 * FIT),
+        ("pk_lin", (1.0, 0.5), FIT),
+        ("get_pk", (CUBE, Z, 4, 3, 2), 2 * FIT),
+        ("get_pk_array", (K, Z, 40, 3, 1), 2 * FIT),
+        ("scale_dependent_growth_factor_f", (1.0, 0.5, False, True), 2 * FIT),
+        ("nonlinear_scales", (Z, 3), 1e-2),
+    ]:
+        found, expected = (getattr(c, name)(*arguments) for c in (ours, theirs))
+        np.testing.assert_allclose(found, expected, rtol=tolerance, err_msg=name)
+
+
+@pytest.mark.parametrize("model", ["extended", "published"])
+@pytest.mark.parametrize("method", ["halofit", "hmcode"])
+def test_scalar_nonlinear_spectrum_is_the_array_one(method, model):
+    cosmo, k = Class(), np.geomspace(1e-5, 1e3, 400)
+    for omega_cdm in (0.11, 0.12):  # The second point tabulates its redshifts together.
+        cosmo.set(PLANCK, non_linear=method, omega_cdm=omega_cdm, model=model)
+        scalars = [[cosmo.pk(x, z) for x in k] for z in Z]
+        np.testing.assert_allclose(scalars, cosmo.pk(k, Z), rtol=1e-4)
+
+
+def test_feedback_may_vary():
+    cosmo, found = Class(), []
+    for heat in (7.6, 7.8, 8.0):
+        cosmo.set(PLANCK, non_linear="hmcode", hmcode_version="2020_baryonic_feedback")
+        cosmo.set(log10T_heat_hmcode=heat)
+        found.append(cosmo.pk(3.0, 0.0))
+    assert found[0] > found[1] > found[2]
+
+
+@pytest.mark.parametrize(
+    ("pars", "message"),
+    [
+        ({"non_linear": "hmcode", "hmcode_version": 2016}, "2016"),
+        ({"non_linear": "hmcode", "c_min": 3.0}, "c_min"),
+        ({"log10T_heat_hmcode": 7.8}, "need non_linear"),
+        ({"non_linear": "halofit", "gravity": "deformation"}, "simulations of GR"),
+    ],
+)
+def test_nonlinear_models_that_we_lack_are_refused(pars, message):
+    with pytest.raises(CosmoSevereError, match=message):
+        computed(pars)
+
+
+def test_a_copy_keeps_the_parameters():
+    cosmo = computed(PLANCK | SPECTRA)
+    assert cosmo.sigma8() == copy.deepcopy(cosmo).sigma8()
