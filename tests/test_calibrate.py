@@ -14,7 +14,11 @@ from gapk_theory.errors import DomainError, InputError
 
 RANGES = "ranges: {omega_b: [2e-2, 0.024], omega_cdm: [0.11, 0.13]}\n"
 #: A rough CLASS, which is quick and measurably not the default one.
-ROUGH = "class: {tol_perturbations_integration: 1e-3, k_per_decade_for_bao: 25}\n"
+ROUGH = """class:
+  tol_perturbations_integration: 1e-3
+  k_per_decade_for_bao: 25
+  k_per_decade_for_pk: 4
+"""
 
 
 def read(tmp_path, text):
@@ -37,6 +41,8 @@ def test_a_users_box_gives_a_file_that_the_models_use(work, capsys):
     mine = coefficients.load(output)
     assert mine.about["settings"]["k_per_decade_for_bao"] == 25
     assert mine.about["held_out_error"]["box"]["P"]["mean"] < 0.05
+    # The residual is fitted beyond k = 10 /Mpc only if enough runs reach there.
+    assert mine.about["runs"]["box_deep"] >= 3
     k = np.geomspace(0.01, 1, 50)
     ratio = linear_power(Cosmology(), k, 0, coefficients=output) / linear_power(
         Cosmology(), k, 0

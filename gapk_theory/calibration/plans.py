@@ -24,6 +24,8 @@ _PARAMETERS = (
 )
 _SHAPE = ("omega_b", "omega_cdm", "N_eff")
 _RUNS, _MIN_RUNS, _MAX_RUNS, _MAX_BYTES = 300, 10, 20_000, 100_000
+#: With fewer runs that reach k = 100 /Mpc, the residual cannot be fitted there.
+_MIN_DEEP = 4
 #: CLASS inputs that would change what `class_arguments` and `runs` ask for.
 _RESERVED = {
     *class_arguments(Cosmology(m_nu=0.1, w0=-0.9, varying_alpha=1.1, tau_reio=0.1)),
@@ -91,7 +93,7 @@ def for_box(box: Box, size: int) -> Plan:
             for name, s in shipped.items()
             if not s.k_max
         }
-        deep = math.ceil(size / 25)
+        deep = max(math.ceil(size / 25), _MIN_DEEP if role == "train" else 1)
         return thermal | {
             "box": Sample(f"{role}_box", box, size, samples.K_MAX),
             "box_deep": Sample(f"{role}_box_deep", box, deep, samples.K_MAX_DEEP),
