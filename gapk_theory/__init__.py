@@ -15,7 +15,8 @@ _MODULES = {
     "cosmology": ["Cosmology"],
     "inputs": ["cosmology_from"],
     "api": [
-        *("linear_power", "no_wiggle_power", "growth_factor", "growth_rate"),
+        *("linear_power", "no_wiggle_power", "nonlinear_power"),
+        *("growth_factor", "growth_rate"),
         *("sigma_r", "sigma8", "fsigma8", "hu_sawicki_boost", "in_domain"),
         *("hubble", "comoving_distance", "transverse_distance", "angular_distance"),
         *(

@@ -32,6 +32,8 @@ _DEFAULT = lru_cache(maxsize=32)(Settings)
 
 
 def _split(options: dict[str, Any]) -> tuple[Settings, dict[str, Value]]:
+    if not options:
+        return _DEFAULT(), options
     chosen = {name: options.pop(name) for name in _SETTINGS if name in options}
     # A user's file may change while the program runs.
     settings = (Settings if chosen.get("coefficients") else _DEFAULT)(**chosen)
@@ -129,6 +131,33 @@ def no_wiggle_power(
     return on_grid(
         cosmo, k, z, options, lambda p, k, z: p.power(k, z, pair, wiggly=False)
     )
+
+
+def nonlinear_power(
+    cosmo: Cosmology,
+    k: ArrayLike,
+    z: ArrayLike = 0.0,
+    *,
+    method: str = "hmcode2020",
+    log10_T_agn: Value | None = None,
+    cold: bool = False,
+    **options: Any,
+) -> Array:
+    """Return the spectrum by "halofit", "hmcode2020" or "hmcode2020_feedback", in Mpc^3.
+
+    ``log10_T_agn`` is the strength of the last one's feedback, 7.8 by default.
+    """
+    from . import nonlinear
+
+    check_choice("method", method, nonlinear.METHODS)
+    if log10_T_agn is not None and method != "hmcode2020_feedback":
+        raise InputError('log10_T_agn needs method="hmcode2020_feedback".')
+    feedback = {} if log10_T_agn is None else {"log10_T_agn": log10_T_agn}
+
+    def compute(point: Point, k: Array, z: Array) -> Array:
+        return nonlinear.power(point, k, z, _pair(cold), method=method)
+
+    return on_grid(cosmo, k, z, options, compute, extra=feedback)
 
 
 def growth_factor(

@@ -9,7 +9,7 @@ from cobaya.log import LoggedError
 from cobaya.theories.cosmo import BoltzmannBase
 from cobaya.theories.cosmo.boltzmannbase import H_units_conv_factor
 
-from . import __version__, cobaya_model
+from . import __version__, cobaya_bao, cobaya_model
 from .arguments import redshifts
 from .background import backgrounds
 from .cobaya_products import Product, spectral_product
@@ -23,6 +23,7 @@ from .distances import (
     RADIAL,
     angular_distance,
     between,
+    fill_expansion,
     hubble_rate,
 )
 from .edges import MIN_ROWS, PosteriorCutError, Rejections, thinned
@@ -121,6 +122,8 @@ class GAPk(BoltzmannBase):
     def initialize_with_provider(self, provider: Any) -> None:
         super().initialize_with_provider(provider)
         cobaya_model.allow_dragging(provider.model)
+        for likelihood in provider.model.likelihood.values():
+            cobaya_bao.speed_up(likelihood)
         with self._stopping():
             trials = list(cobaya_model.trial_inputs(provider.model, _TRIALS))
             self._read_inputs(provider.model, trials[0])
@@ -133,14 +136,14 @@ class GAPk(BoltzmannBase):
         )
 
     def _read_inputs(self, model: Any, values: Mapping[str, Any]) -> None:
-        helpers = cobaya_model.helper_parameters(
+        self.helper_inputs = cobaya_model.helper_parameters(
             model, self.input_params, [*self.extra_args]
         )
         sampled = cobaya_model.sampled_inputs(model)
         given = {
             name: VARYING if name in sampled else values[name]
             for name in self.input_params
-            if name not in helpers
+            if name not in self.helper_inputs
         }
         extra = {
             k: v
@@ -254,18 +257,17 @@ class GAPk(BoltzmannBase):
             if self._sampler and self.rejections.is_due(len(self._sampler.collection)):
                 self._judge_chain(self._sampler.collection, finished=False)
 
+    def backgrounds_at(self, points: Array) -> Array:
+        """Return the background for each row of values of the sampled parameters."""
+        values = map(self.provider.model.parameterization.to_input, points)
+        keys = (self.inputs.read(self._renamed(v)) for v in values)
+        return backgrounds(np.array([self.inputs.cosmology(p).rows for p in keys]))
+
     def _judge_chain(self, chain: Any, finished: bool) -> None:
-        parameterization = self.provider.model.parameterization
-        points = chain.data[list(parameterization.sampled_params())].to_numpy()
-        values = map(
-            parameterization.to_input, points[thinned(chain["weight"].to_numpy())]
-        )
-        rows = [
-            self.inputs.cosmology(self.inputs.read(self._renamed(v))).rows
-            for v in values
-        ]
+        points = chain.data[chain.sampled_params].to_numpy()
+        samples = points[thinned(chain["weight"].to_numpy())]
         self.rejections.judge(
-            backgrounds(np.array(rows)), len(chain), finished=finished
+            self.backgrounds_at(samples), len(chain), finished=finished
         )
 
     def __exit__(self, kind: Any, error: Any, traceback: Any) -> None:
@@ -287,11 +289,17 @@ class GAPk(BoltzmannBase):
                 self.log, "Parameter '%s' was not requested.", p
             ) from None
 
+    def _redshifts(self, z: Any) -> tuple[Array, tuple[int, ...], float]:
+        try:
+            return redshifts(z)
+        except InputError as error:
+            raise LoggedError(self.log, "%s", error) from None
+
     def _expansion(self, z: Any, quantity: int) -> Array:
-        with self._stopping():
-            flat, shape, _ = redshifts(z)
-        values = self.current_state["point"].expansion(flat)[0, quantity]
-        return values.reshape(shape or 1)
+        (flat, shape, _), state = self._redshifts(z), self.current_state
+        values = np.empty((3, len(flat)))
+        fill_expansion(state["point"].first, state["table"], flat, values)
+        return values[quantity].reshape(shape or 1)
 
     def get_Hubble(self, z: Any, units: str = "km/s/Mpc") -> Array:
         if units not in H_units_conv_factor:
@@ -313,16 +321,16 @@ class GAPk(BoltzmannBase):
         return self._expansion(z, RADIAL)
 
     def get_angular_diameter_distance_2(self, z_pairs: Any) -> Array:
-        with self._stopping():
-            flat, shape, _ = redshifts(z_pairs)
-            if shape[-1:] != (2,):
-                raise InputError(f"z_pairs must be a list of pairs, not {z_pairs!r}.")
+        flat, shape, _ = self._redshifts(z_pairs)
+        if shape[-1:] != (2,):
+            raise LoggedError(
+                self.log, "z_pairs must be a list of pairs, not %r.", z_pairs
+            )
         state = self.current_state
         return between(state["point"].first, state["table"], flat.reshape(-1, 2))
 
     def _fraction(self, part: str, z: Any) -> Array:
-        with self._stopping():
-            flat = redshifts(z)[0]
+        flat = self._redshifts(z)[0]
         return density_fraction(self.current_state["point"].first, part, flat)
 
     def get_Omega_b(self, z: Any) -> Array:

@@ -28,10 +28,11 @@ ROW_FIELDS = (
 STATES = MASSES + MAX_SPECIES
 ROW_SIZE = STATES + MAX_SPECIES
 
+_TINY = math.ulp(0.0)
 _POSITIVE = ("h", "omega_b", "A_s", "k_pivot", "T_cmb", "varying_alpha")
 _NOT_NEGATIVE = ("omega_cdm", "m_nu", "N_eff", "YHe", "tau_reio", "z_reio")
 _LOWEST = tuple(
-    math.ulp(0.0) if name in _POSITIVE else 0.0 if name in _NOT_NEGATIVE else -1e300
+    _TINY if name in _POSITIVE else 0.0 if name in _NOT_NEGATIVE else -1e300
     for name in ROW_FIELDS
 )
 _row_values = attrgetter(*ROW_FIELDS)
@@ -91,16 +92,15 @@ class Cosmology:
             raise InputError("Give tau_reio or z_reio, not both.")
         values = list(_row_values(self))
         for index, value in enumerate(values):
-            if isinstance(value, float) and _LOWEST[index] <= value <= 1e300:
+            if value.__class__ is float and _LOWEST[index] <= value <= 1e300:
                 continue
             if value is None and index >= Y_HE:
                 values[index] = -1.0
                 continue
             values[index] = _checked(ROW_FIELDS[index], value, _LOWEST[index])
-            if isinstance(value, list | tuple | np.ndarray):
-                object.__setattr__(self, ROW_FIELDS[index], values[index])
+            vars(self)[ROW_FIELDS[index]] = values[index]
         values += self._species(values[M_NU], values[N_EFF])
-        object.__setattr__(self, "rows", _stack(values))
+        vars(self)["rows"] = _stack(values)
 
     def _species(self, m_nu: Value, n_eff: Value) -> list[Value]:
         """Return the mass of one neutrino of each species, then their numbers."""
@@ -116,7 +116,7 @@ class Cosmology:
         total = massive = 0.0
         for i, (fraction, count) in enumerate(zip(fractions, states, strict=True)):
             fraction = _checked("mass_fractions", fraction, 0.0)
-            count = _checked("nu_degeneracy", count, math.ulp(0.0))
+            count = _checked("nu_degeneracy", count, _TINY)
             packed[i] = m_nu * fraction / count
             packed[MAX_SPECIES + i] = count * (packed[i] > 0)
             total, massive = total + fraction, massive + packed[MAX_SPECIES + i]
@@ -169,7 +169,7 @@ def _any(condition: Value) -> bool:
 def _checked(name: str, value: Value, lowest: float) -> Value:
     """Return ``value`` as a float or a read-only array, if it is physical."""
     if isinstance(value, float) and lowest <= value <= 1e300:
-        return value
+        return float(value)
     if np.asarray(value).dtype.kind not in "fiu":
         raise InputError(f"{name} must be a number or an array of them, not {value!r}.")
     array = np.array(value, dtype=float)
@@ -186,9 +186,9 @@ def _checked(name: str, value: Value, lowest: float) -> Value:
 
 def _stack(values: list[Value]) -> Array:
     """Broadcast ``values`` together and join them along a new last axis."""
+    if np.ndarray not in map(type, values):
+        return np.fromiter(values, float, ROW_SIZE)
     shapes = [value.shape for value in values if isinstance(value, np.ndarray)]
-    if not shapes:
-        return np.array(values, dtype=float)
     try:
         rows = np.empty((*np.broadcast_shapes(*shapes), ROW_SIZE))
     except ValueError:

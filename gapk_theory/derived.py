@@ -124,7 +124,7 @@ def _helium_by_number(point: Point) -> float:
 
 def _deuterium(point: Point) -> float:
     fits = point.settings.fits
-    fits.domains["horizon"].check(point.bgs)
+    point.require(fits.domains["horizon"])
     logs = helium_variables(point.first)
     return math.exp(evaluate(fits.tables["camb_deuterium"], logs, 1)[0])
 

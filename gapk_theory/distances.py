@@ -130,7 +130,8 @@ HUBBLE, RADIAL, ANGULAR = range(3)
 
 
 @kernel
-def _fill_expansion(bg: Array, table: Array, z: Array, out: Array) -> None:
+def fill_expansion(bg: Array, table: Array, z: Array, out: Array) -> None:
+    """Fill ``out`` with one background's `expansions`."""
     rho, curvature = densities_at(bg, z), curvature_of(bg)
     for j in range(len(z)):
         out[HUBBLE, j] = _rate(rho[TOTAL, j], 1 / (1 + z[j]))
@@ -151,7 +152,7 @@ def expansions(bgs: Array, z: Array) -> Array:
         if table.shape[1] == 0:
             out[b].fill(math.nan)
         else:
-            _fill_expansion(bgs[b], table, z, out[b])
+            fill_expansion(bgs[b], table, z, out[b])
     return out
 
 

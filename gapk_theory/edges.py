@@ -7,6 +7,7 @@ prove nothing. They only prompt a look at the chain itself.
 from collections import Counter
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .cosmology import Array
 from .domain import EARLY_DARK_ENERGY, QUANTITIES, quantities
@@ -85,7 +86,9 @@ class Rejections:
             )
 
 
-def thinned(weights: Array) -> Array:
-    """Return `SAMPLES` row numbers, even in weight, from the second half of a chain."""
+def thinned(
+    weights: Array, count: int = SAMPLES, skip: float = 0.5
+) -> NDArray[np.intp]:
+    """Return ``count`` row numbers, even in weight, after the first ``skip`` of it."""
     total = np.cumsum(weights)
-    return np.searchsorted(total, np.linspace(0.5, 1 - 1e-9, SAMPLES) * total[-1])
+    return np.searchsorted(total, np.linspace(skip + 1e-9, 1 - 1e-9, count) * total[-1])

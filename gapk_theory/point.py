@@ -15,6 +15,7 @@ from .distances import (
     distance_table,
     expansions,
 )
+from .domain import Domain
 from .errors import DomainError
 from .growth import ALL_MATTER, COLD, growth
 from .history import HISTORY, MAX_Z_REIO, thermal_history
@@ -80,6 +81,7 @@ class Point:
         only: frozenset[str] | None = None,
     ) -> None:
         self._only = only
+        self.domains: list[Domain] = []
         self.bgs = backgrounds(rows)
         self.first = self.bgs[0]
         self.settings, self.parameters = settings, parameters
@@ -93,6 +95,12 @@ class Point:
         self._histories: dict[str, Array] = {}
         self._transfers: dict[bool, Transfer] = {}
         self._growths: dict[bytes, Array] = {}
+
+    def require(self, domain: Domain) -> None:
+        """Raise `DomainError` outside ``domain``, and note it in ``domains``."""
+        if domain not in self.domains:
+            domain.check(self.bgs, self._only)
+            self.domains.append(domain)
 
     @property
     def distance_table(self) -> Array:
@@ -125,7 +133,7 @@ class Point:
             tables[prefix + "epochs"],
         )
         if checked:
-            fits.domains["horizon"].check(self.bgs, self._only)
+            self.require(fits.domains["horizon"])
             if not all_finite(result.ravel()):
                 raise DomainError(
                     f"No reionisation from z = 0 to {MAX_Z_REIO:g} has this optical depth.",
@@ -140,7 +148,7 @@ class Point:
         if choice == "integral":
             return self.history(checked=checked)[:, _R_D]
         if checked:
-            self.settings.horizon_domain.check(self.bgs, self._only)
+            self.require(self.settings.horizon_domain)
         formula = drag_horizon_wide if choice == "ga" else drag_horizon_eisenstein_hu
         omega_b = self.bgs[:, OMEGA_B]
         return formula(omega_b, omega_b + self.bgs[:, OMEGA_CDM])
@@ -154,7 +162,7 @@ class Point:
                 )
             settings = self.settings
             for domain in settings.spectrum_domains:
-                domain.check(self.bgs, self._only)
+                self.require(domain)
             result = transfer(
                 settings.model, self.bgs, settings.fits, wiggly, settings.dialect
             )

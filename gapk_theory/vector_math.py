@@ -1,4 +1,4 @@
-"""exp, log and sin for kernels, good to 1e-14.
+"""exp, log and sin for kernels, good to 1e-12.
 
 A call to the C library stops a loop from using the processor's vector units. These
 are plain arithmetic, and so cost a fifth as much. They do not check their arguments.
@@ -12,9 +12,9 @@ import numpy as np
 from .jit import inline
 
 _LN2 = _log(2)
-_EXP_SERIES = tuple(1 / factorial(n) for n in range(11, -1, -1))
-_SIN_SERIES = tuple((-1) ** n / factorial(2 * n + 1) for n in range(9, -1, -1))
-_ATANH_SERIES = tuple(2 / (2 * n + 1) for n in range(8, -1, -1))
+_EXP_SERIES = tuple(1 / factorial(n) for n in range(10, -1, -1))
+_SIN_SERIES = tuple((-1) ** n / factorial(2 * n + 1) for n in range(8, -1, -1))
+_ATANH_SERIES = tuple(2 / (2 * n + 1) for n in range(7, -1, -1))
 # Adding 2^52 to a small whole number leaves it in the low bits of the float.
 _SHIFT = 2.0**52
 _SHIFT_BITS, _ONE_BITS, _ROOT_HALF_BITS = (

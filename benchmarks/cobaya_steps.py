@@ -1,0 +1,118 @@
+"""Time one ``logposterior`` with GAPk, classy, camb and a theory that costs nothing.
+
+It needs Cobaya's BAO data, in the folder that COBAYA_PACKAGES_PATH names.
+"""
+
+import logging
+
+from timing import duration, side_by_side, table  # isort: skip
+
+import numpy as np
+from cobaya import get_model
+from cobaya.theory import Theory
+
+CLASS_NEUTRINO = {"N_ncdm": 1, "m_ncdm": 0.06, "N_ur": 2.0308}
+THETA = {"class": ("theta_s_100", 1.0419), "camb": ("thetastar", 0.010412)}
+
+
+class Free(Theory):
+    """Returns fixed numbers at once: what is left is Cobaya's own cost."""
+
+    def get_allow_agnostic(self):
+        return True
+
+    def get_can_provide_params(self):
+        return ["rdrag", "sigma8"]
+
+    def calculate(self, state, want_derived=True, **params):
+        state["derived"] = dict.fromkeys(("rdrag", "sigma8"), 147.0)
+
+    def get_Hubble(self, z, units="km/s/Mpc"):
+        return np.array([100.0])
+
+    def get_angular_diameter_distance(self, z):
+        return np.array([1500.0])
+
+    def get_fsigma8(self, z):
+        return np.array([0.45])
+
+
+def step(theory, likelihood, *, derived=(), theta=False, fixed=None, options=None):
+    """Return a call that evaluates the posterior at a new point."""
+    dialect = "camb" if theory == "camb" else "class"
+    name, centre = THETA[dialect] if theta else ("H0", 68.0)
+    block = dict(options or {})
+    if dialect == "class" and theory != "free":
+        block["extra_args"] = CLASS_NEUTRINO | {"non_linear": "none"}
+    if theory == "free":
+        block = {"external": Free}
+    params = {
+        name: {"prior": {"min": 0, "max": 100}, "ref": centre},
+        "omegabh2": 0.0224,
+        "omegach2": {"prior": {"min": 0, "max": 1}, "ref": 0.12},
+        **dict.fromkeys(derived),
+        **(fixed or {}),
+    }
+    info = {
+        "theory": {theory: block},
+        "likelihood": {likelihood: None},
+        "params": params,
+    }
+    model = get_model(info | {"debug": logging.ERROR})
+
+    def call(n):
+        point = np.array([centre * (1 + 1e-7 * (n % 999)), 0.12 + 1e-9 * n])
+        assert np.isfinite(model.logposterior(point).logpost)
+
+    return call
+
+
+CASES = {
+    "`bao.desi_dr2`": ("bao.desi_dr2", {}),
+    "with derived sigma8": ("bao.desi_dr2", {"derived": ["sigma8"]}),
+    "sampling theta": ("bao.desi_dr2", {"theta": True}),
+    "BAO + fsigma8, sigma8 as input": (
+        "bao.sdss_dr16_baoplus_lrg",
+        {"fixed": {"sigma8": 0.8}},
+    ),
+}
+
+
+def main():
+    rows = []
+    for label, (likelihood, options) in CASES.items():
+        theories = ("gapk_theory.GAPk", "free", "classy", "camb")
+        ours, floor, classy, camb = side_by_side(
+            {theory: step(theory, likelihood, **options) for theory in theories}, 3
+        ).values()
+        slower = [f"{duration(t)} ({t / ours:,.0f}x)" for t in (classy, camb)]
+        rows.append(
+            [label, duration(ours), f"{duration(floor)} ({floor / ours:.2f}x)", *slower]
+        )
+    print(table(["Cobaya step", "GAPk", "free theory", "classy", "camb"], rows))
+
+    gravities = {
+        "gr": {},
+        "hu_sawicki": {"fR0": 1e-5},
+        "deformation": {"gamma_MG": 0.1},
+        "published_deformation": {"gamma_MG": -0.3},
+    }
+    calls = {
+        name: step(
+            "gapk_theory.GAPk",
+            "bao.sdss_dr16_baoplus_lrg",
+            fixed=fixed,
+            options={"gravity": name},
+        )
+        for name, fixed in gravities.items()
+    }
+    times = side_by_side(calls)
+    rows = [
+        [f"`{name}`", duration(t), f"{t / times['gr']:.2f}"]
+        for name, t in times.items()
+    ]
+    print(table(["gravity, BAO + fsigma8 step", "GAPk", "over GR"], rows))
+
+
+if __name__ == "__main__":
+    main()

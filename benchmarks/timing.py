@@ -1,0 +1,43 @@
+"""Time things side by side: in turns, on one thread, by the processor time they use."""
+
+import os
+import time
+from collections.abc import Callable, Mapping
+
+for _variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+    os.environ[_variable] = "1"
+
+
+def side_by_side(
+    calls: Mapping[str, Callable[[int], object]], rounds: int = 5, seconds: float = 0.15
+) -> dict[str, float]:
+    """Return the seconds for each call: the best of some rounds' means.
+
+    Each call is given a counter, so that it can take a new point every time.
+    """
+    best, counter = dict.fromkeys(calls, float("inf")), 0
+    for call in calls.values():
+        call(counter)
+    for _ in range(rounds):
+        for name, call in calls.items():
+            start, first = time.process_time(), counter
+            while counter == first or time.process_time() - start < seconds:
+                counter += 1
+                call(counter)
+            spent = time.process_time() - start
+            best[name] = min(best[name], spent / (counter - first))
+    return best
+
+
+def duration(seconds: float) -> str:
+    """Write a time to three figures."""
+    for unit, size in (("s", 1.0), ("ms", 1e-3), ("µs", 1e-6)):
+        if seconds >= size * 0.9995:
+            break
+    return f"{seconds / size:.3g} {unit}"
+
+
+def table(header: list[str], rows: list[list[str]]) -> str:
+    """Return a Markdown table."""
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join("| " + " | ".join(line) + " |" for line in lines) + "\n"
