@@ -1,8 +1,8 @@
 """Read a cosmology, or other named numbers, from the command line."""
 
 import argparse
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from ..errors import InputError
@@ -39,3 +39,19 @@ def cosmology_arguments(words: Sequence[str]) -> dict[str, Any]:
     if "=" in words[0]:
         return assignments(words)
     return arguments_of(words[0]) | assignments(words[1:])
+
+
+@contextmanager
+def computed_class(arguments: dict[str, Any]) -> Iterator[Any]:
+    """Run real CLASS, and turn its errors into ours."""
+    try:
+        import classy
+    except ImportError:
+        raise InputError("This needs CLASS: pip install classy.") from None
+    code = classy.Class()
+    try:
+        code.set(arguments)
+        code.compute()
+        yield code
+    except classy.CosmoError as error:
+        raise InputError(f"CLASS failed: {error}") from None
