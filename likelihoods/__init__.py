@@ -16,6 +16,7 @@ _MODULES = {
     "parameters": ["nuisance_parameters", "derived_parameters"],
     "fit": ["MultipoleFit"],
     "mock": ["make_mock"],
+    "cmb_prior": ["compressed_cmb"],
     "cobaya_likelihoods": ["CorrelationMultipoles", "PowerMultipoles", *SURVEYS],
 }
 __all__ = [name for names in _MODULES.values() for name in names]
