@@ -1,0 +1,31 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+export OMP_NUM_THREADS = 1
+
+.PHONY: quickstart test lint
+
+# Samples the shipped mock into a new folder each time, and draws the posterior.
+quickstart: $(VENV)/installed
+	@run=chains/quickstart-$$(date +%Y%m%d-%H%M%S)/quickstart && \
+	$(BIN)/cobaya-run yaml/quickstart.yaml -o $$run && $(BIN)/gapk plot $$run
+
+test: lint
+	$(BIN)/pytest -n auto --dist loadfile
+
+lint: $(VENV)/installed-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: setup.cfg | $(BIN)/python
+	$(BIN)/python -m pip install -e .
+	touch $@
+
+$(VENV)/installed-test: setup.cfg | $(BIN)/python
+	$(BIN)/python -m pip install -e ".[test]"
+	touch $@
