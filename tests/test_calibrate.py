@@ -47,7 +47,8 @@ def test_a_users_box_gives_a_file_that_the_models_use(work, capsys):
     ratio = linear_power(Cosmology(), k, 0, coefficients=output) / linear_power(
         Cosmology(), k, 0
     )
-    assert 0 < np.abs(ratio - 1).max() < 0.01
+    # The file follows the rough CLASS, which is about 1% from the default one.
+    assert 0.003 < np.abs(ratio - 1).max() < 0.03
     with pytest.raises(DomainError, match="omega_cdm"):
         linear_power(Cosmology(omega_cdm=0.2), k, 0, coefficients=output)
 

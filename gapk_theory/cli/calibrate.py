@@ -11,11 +11,11 @@ Finished runs and populations stay in the work folder: to resume, repeat the com
 import argparse
 import multiprocessing
 import os
-from concurrent.futures import Executor, ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import AbstractContextManager
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
 from ._options import add_force, claim
@@ -60,7 +60,7 @@ def _check(args: argparse.Namespace) -> None:
             raise InputError(f"This needs {module}: pip install {module}")
 
 
-def _executor(args: argparse.Namespace) -> AbstractContextManager[Executor | None]:
+def _executor(args: argparse.Namespace) -> AbstractContextManager[Any]:
     """Return the workers. Under MPI, every rank but the first gets None."""
     if args.mpi:
         from mpi4py.futures import MPICommExecutor
