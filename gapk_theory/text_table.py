@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import mode
 
 import numpy as np
 
@@ -42,15 +43,13 @@ def _fields(row: str, delimiter: str | None) -> list[str]:
     return [field.strip(' \t"') for field in row.split(delimiter)]
 
 
-def _is_heading(fields: list[str], numeric: list[int]) -> bool:
+def _is_heading(fields: list[str], width: int) -> bool:
     """Whether a line above the data is a title or a header, not a damaged row."""
     filled = [field for field in fields if field]
-    numbers = [field for field in filled if _number(field) is not None]
+    numbers = sum(_number(field) is not None for field in filled)
     if len(filled) > 1 and filled == [str(i) for i in range(len(filled))]:
         return True  # pandas numbers the columns that have no names
-    return len(numbers) < len(filled) and (
-        len(numbers) < len(numeric) or len(fields) != numeric[-1] + 1
-    )
+    return numbers < len(filled) and (len(fields) != width or 2 * numbers <= width)
 
 
 def _read_text(path: Path) -> Table:
@@ -62,34 +61,43 @@ def _read_text(path: Path) -> Table:
     ]
     if not rows or "\0" in rows[0][1]:
         raise InputError(f"{path} holds no table: save it as plain text, in UTF-8.")
-    # The middle row is the pattern for the rest, unless a long title reaches it.
-    last, pattern = rows[max(len(rows) // 2, len(rows) - 3)]
+    # The last rows are the pattern: the first may be headings, and any one damaged.
+    tail = rows[max(len(rows) // 2, len(rows) - 5) :]
+    last, pattern = tail[0]
     delimiter = _delimiter(pattern)
-    sample = _fields(pattern, delimiter)
-    numeric = [i for i, field in enumerate(sample) if _number(field) is not None]
-    if not any(sample[i] for i in numeric) or re.search(r"\d,\d", " ".join(sample)):
+    samples = [_fields(row, delimiter) for _, row in tail]
+    width = mode(map(len, samples))
+    columns = list(zip(*(s for s in samples if len(s) == width), strict=True))
+    numeric = [
+        i for i, c in enumerate(columns) if any(_number(f) is not None for f in c)
+    ]
+    if not any(any(columns[i]) for i in numeric) or re.search(
+        r"\d,\d", " ".join(samples[0])
+    ):
         raise InputError(
             f"{path}, line {last}: expected numbers, with '.' as the decimal mark, "
             f"but found {pattern[:60]!r}."
         )
-    while _is_heading(_fields(rows[0][1], delimiter), numeric) and rows[0][0] < last:
+    while rows[0][0] < last and _is_heading(_fields(rows[0][1], delimiter), width):
         del rows[0]
     values = []
     for number, row in rows:
         fields = row.replace('"', "").split(delimiter)
         try:
-            if len(fields) != len(sample):
-                raise ValueError(f"it has {len(fields)} columns, not {len(sample)}")
+            if len(fields) != width:
+                raise ValueError(f"it has {len(fields)} columns, not {width}")
             values.append([float(fields[i].strip() or "nan") for i in numeric])
         except ValueError as error:
             raise InputError(f"{path}, line {number}: {error}.") from None
     table = np.array(values)
     used = [
-        j for j, i in enumerate(numeric) if sample[i] or np.isfinite(table[:, j]).any()
+        j
+        for j, i in enumerate(numeric)
+        if any(columns[i]) or np.isfinite(table[:, j]).any()
     ]
     above = [line for line in lines[: rows[0][0] - 1] if line.strip(" \t,;#")]
     header = _fields(above[-1].lstrip("# "), delimiter) if above else []
-    names = [header[numeric[j]] for j in used] if len(header) == len(sample) else []
+    names = [header[numeric[j]] for j in used] if len(header) == width else []
     return Table(path, table[:, used], tuple(names))
 
 

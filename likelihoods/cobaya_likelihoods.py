@@ -12,6 +12,7 @@ from cobaya.model import get_model
 from cobaya.yaml import yaml_load_file
 
 import gapk_theory
+from gapk_theory.cobaya_model import calling
 from gapk_theory.constants import H100
 from gapk_theory.edges import Rejections
 from gapk_theory.errors import DomainError, InputError
@@ -97,7 +98,20 @@ class _Multipoles(Likelihood):
     def get_version(self) -> str:
         return gapk_theory.__version__
 
+    def _check_combination(self, model: Any) -> None:
+        run: dict[str, Any] = {}
+        for name, like in model.likelihood.items():
+            if isinstance(like, _Multipoles):
+                run[name] = like.core.options
+            else:
+                run[like.get_qualified_class_name()] = None
+        with self._reporting():
+            check_combination(run)
+
     def get_can_support_params(self) -> list[str]:
+        # Cobaya would refuse a clash of names next, without giving the remedy.
+        if model := calling("likelihood", "theory", "parameterization"):
+            self._check_combination(model)
         options = self.core.options
         return [*nuisance_parameters(options), *GRAVITIES[options.gravity]]
 
@@ -120,16 +134,8 @@ class _Multipoles(Likelihood):
     def initialize_with_provider(self, provider: Any) -> None:
         super().initialize_with_provider(provider)
         model, options = provider.model, self.core.options
-        run = {
-            name
-            if isinstance(like, _Multipoles)
-            else like.get_qualified_class_name(): (
-                like.core.options if isinstance(like, _Multipoles) else None
-            )
-            for name, like in model.likelihood.items()
-        }
+        self._check_combination(model)
         with self._reporting():
-            check_combination(run)
             for theory in model.theory.values():
                 check_gravity(options, getattr(theory, "gravity", None) or "gr")
             for name in set(self.input_params) - set(nuisance_parameters(options)):

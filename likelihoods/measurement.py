@@ -283,8 +283,8 @@ def read_measurement(
             if size % bins or count > len(ELLS):
                 raise InputError(wrong_size.replace("%s", f"{bins} bins"))
         parts = [_from_columns(t, count, columns) for t in tables]
-        scales, values = parts[0][1], parts[0][2]
-        if not all(_same_scales(part[1], scales) for part in parts):
+        scales = parts[0][1]
+        if not all(_same_scales(part[1], scales) for part in parts[1:]):
             raise InputError(f"{names[0]} have mismatched bins.")
         values = np.concatenate([part[2] for part in parts])
         ells = [ell for part in parts for ell in part[0]]

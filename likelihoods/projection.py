@@ -52,14 +52,14 @@ def bin_edges(scales: Array, width: float | None = None) -> Array:
     Evenly spaced ``scales`` are the bins' centres. Others are taken for the means over
     the bins' volumes, as k_eff is. The default ``width`` is the spacing.
     """
-    gaps = np.diff(scales)
-    if not len(gaps):
+    if len(scales) == 1:
         return scales + np.array([[-0.5], [0.5]]) * (width or 0.0)
-    spacing = np.minimum(np.r_[gaps[0], gaps], np.r_[gaps, gaps[-1]])
-    widths = spacing if width is None else np.full_like(scales, width)
-    centres = scales
-    if np.ptp(spacing) > 1e-4 * spacing.max():
-        for _ in range(5):
+    centres, even = scales, np.ptp(np.diff(scales)) < 1e-4 * np.diff(scales).max()
+    for _ in range(1 if even else 8):
+        gaps = np.diff(centres)
+        widths = np.minimum(np.r_[gaps[0], gaps], np.r_[gaps, gaps[-1]])
+        widths = widths if width is None else np.full_like(scales, width)
+        if not even:
             centres = scales - 2 * centres * widths**2 / (12 * centres**2 + widths**2)
     return np.maximum(centres + np.array([[-0.5], [0.5]]) * widths, 0)
 
