@@ -77,7 +77,9 @@ def step_timer(gravity, fit):
 
 
 def speed(args):
-    # One fit loads the compiled code, which is then shared by all.
+    import cobaya.model  # noqa: F401
+
+    # The first fit also loads the compiled code. Imports are not counted.
     for label in ("first in a process", "again"):
         start = time.process_time()
         gl.MultipoleFit(gl.survey_options(BOSS, PACKAGES))

@@ -89,17 +89,25 @@ class Spectra(State):
         if k_shape or z_shape or self.point.settings.gravity.endswith("deformation"):
             return self._grid(ks, zs, pair, kind).reshape(z_shape + k_shape)[()]
         key = (float(zs[0]), pair, kind)
-        if len(self._tables) > _MAX_TABLES:
-            self._tables, self._ready = {}, {}
         if key not in self._ready:
-            self._tabulate(*key)
-        bg, scale, cubics = self._tables[key] = self._ready[key]
+            self._tabulate(self._usual_redshifts(key), pair, kind)
+        bg, scale, cubics = self._read(key)
         return power_at(bg, scale, cubics, ks[0])
 
-    def _tabulate(self, z: float, pair: Pair, kind: str) -> None:
-        """Tabulate a spectrum at z, and in the same pass wherever the last point read it."""
-        usual = self._habits.get((pair, kind), [])
-        point, zs = self.point, np.array(usual if z in usual else [z])
+    def _usual_redshifts(self, key: tuple[Any, ...]) -> Array:
+        """Return the key's z, with the others at which the last point read the same."""
+        usual = self._habits.get(key[1:], [])
+        return np.array(usual if key[0] in usual else key[:1])
+
+    def _read(self, key: tuple[Any, ...]) -> Any:
+        """Return a prepared result, and note that it was wanted."""
+        result = self._tables[key] = self._ready[key]
+        if len(self._tables) > _MAX_TABLES:
+            self._tables, self._ready = {}, {}
+        return result
+
+    def _tabulate(self, zs: Array, pair: Pair, kind: str) -> None:
+        point = self.point
         tables, scale = point.table(zs, pair, kind != SMOOTH)[0], float(point.scale[0])
         if kind == NONLINEAR and self._method:
             k = grid((tables.shape[1] - 1) // (NODES - 1)).x / scale
@@ -268,8 +276,16 @@ class Spectra(State):
             and abs(radii[0] * point.first[H] - 8) < 1e-12
         ):
             radii, h_units = (8.0,), True
-        variance = point.variance(radii, zs, _pair(cold), in_h=h_units)
-        return np.sqrt(variance).squeeze()[()]
+        if len(zs) != 1:
+            variance = point.variance(radii, zs, _pair(cold), in_h=h_units)
+            return np.sqrt(variance).squeeze()[()]
+        key = (float(zs[0]), radii, cold, h_units)
+        if key not in self._ready:
+            zs = self._usual_redshifts(key)
+            sigmas = np.sqrt(point.variance(radii, zs, _pair(cold), in_h=h_units)[0])
+            for x, row in zip(zs.tolist(), sigmas, strict=True):
+                self._ready[x, *key[1:]] = row
+        return self._read(key).copy().squeeze()[()]
 
     sigma = partialmethod(_sigma, False)
     sigma_cb = partialmethod(_sigma, True)

@@ -86,7 +86,7 @@ def _haloes(bg: Array, z: Array, history: Collapse, cold: Array) -> _Haloes:
     """Return the population that the cold matter's spectrum ``cold`` (z, k) makes."""
     log_sigma = 0.5 * np.log(cold @ spheres()[2])
     log_height = np.log(history.threshold)[:, None] - log_sigma[:, :-1]
-    if not (log_height[:, -1] > math.log(_MIN_TOP_HEIGHT)).all():
+    if (log_height[:, -1] < math.log(_MIN_TOP_HEIGHT)).any():
         raise DomainError(
             f"HMcode has no answer: sigma8 = {math.exp(log_sigma[0, -1]):.3g} makes "
             "haloes of over 300 Mpc/h.",
@@ -109,7 +109,10 @@ def _haloes(bg: Array, z: Array, history: Collapse, cold: Array) -> _Haloes:
 
 def _mass_sum(haloes: _Haloes, values: Array) -> Array:
     """Return ln of the one-halo integral of ``values`` (z, mass, k)."""
-    return np.log((haloes.weight[:, None] @ values)[:, 0])
+    result = np.log((haloes.weight[:, None] @ values)[:, 0])
+    if not np.isfinite(result).all():
+        raise DomainError("HMcode's fits to spherical collapse fail in this cosmology.")
+    return result
 
 
 def _dark_matter_sum(
@@ -137,8 +140,9 @@ def _baryonic_sums(
     kept = (1 / (1 + (half_empty / mass) ** 2))[..., None]
     u = profiles(log_k, haloes.log_radius, floor * haloes.concentration)
     starless = u * ((bg[OMEGA_CDM] + bg[OMEGA_B] * kept) / omega_m)
-    stars = np.abs(1 - u * kept)
-    products = (starless**2, np.abs(starless) * stars, stars**2)
+    # The tiny excess keeps a logarithm for haloes that all keep their gas.
+    stars = (1 + 1e-9) - u * kept
+    products = (starless**2, starless * stars, stars**2)
     return [_mass_sum(haloes, product) for product in products]
 
 
@@ -258,7 +262,7 @@ def power(point: Point, k: Array, z: Array, pair: Pair, heats: Array | None) -> 
             _haloes(bg, nodes, history, cold),
             _Request(k / bg[H], z, places),
         )
-        response = 1.0
+        response: Array | float = 1.0
         if heats is not None:
             response = _feedback(bg, haloes, wanted, heats[b] - 7.8, result[b] * volume)
         bloating = 0.1281 * haloes.sigma8[:, None] ** -0.3644

@@ -118,7 +118,8 @@ class PowerInterpolator(PowerSpectrumInterpolator, _Spline):
     ) -> "PowerInterpolator":
         """Interpolate ln |P| of a spectrum of one sign, and extrapolate to these k."""
         sign = -1 if power[0, 0] < 0 else 1
-        return cls(z, k, np.log(sign * power), k_min, k_max, logP=True, logsign=sign)
+        build: Any = cls  # Cobaya's constructor, which mypy cannot see
+        return build(z, k, np.log(sign * power), k_min, k_max, logP=True, logsign=sign)
 
     def check_ranges(self, z: Any, k: Any) -> None:
         z, k = np.asarray(z), np.asarray(k)

@@ -41,7 +41,8 @@ def _profiles(table: Array, log_k: Array, log_r: Array, c: Array) -> Array:
     g, f = table[0], table[1]
     for i in range(len(c)):
         radius, row = math.exp(log_r[i]), out[i]
-        if not (k[-1] * radius > _POINT_LIKE and c[i] > 0):
+        if not (radius > 0 and c[i] > 0):
+            row.fill(math.nan)
             continue
         core, widen = log_r[i] - math.log(c[i]), math.log(1 + c[i])
         inverse_mass = 1 / (widen - c[i] / (1 + c[i]))
@@ -54,14 +55,15 @@ def _profiles(table: Array, log_k: Array, log_r: Array, c: Array) -> Array:
                     edge += _look_up(f, log_x + widen) * sin(y)
                     t = max(2 * y / _RIPPLES_END - 1, 0.0)
                     u -= edge * (1 - t * t * (3 - 2 * t))
-                row[j] = u * inverse_mass
+                row[j] = min(max(u * inverse_mass, 0.0), 1.0)
     return out
 
 
 def profiles(log_k: Array, log_radius: Array, concentration: Array) -> Array:
     """Return u(k), which is 1 at k = 0, for haloes of these virial radii.
 
-    The result has the axes of the haloes, then that of the ascending k.
+    The result has the axes of the haloes, then that of k. As in CAMB, u is kept
+    from 0 to 1. It is NaN for a halo that cannot be.
     """
     u = _profiles(_auxiliary(), log_k, log_radius.ravel(), concentration.ravel())
     return u.reshape(*concentration.shape, -1)

@@ -10,6 +10,7 @@ from getdist import MCSamples, loadMCSamples, plots
 from matplotlib.figure import Figure
 
 from .errors import InputError, suggestion
+from .montepython import chains as montepython
 
 BURN_IN = 0.3
 MAX_PARAMETERS = 30
@@ -20,15 +21,14 @@ _CHAIN_FILE = re.compile(
 
 
 def chain_root(chain: str | Path) -> Path:
-    """Return the ``output`` prefix of a run, given that or any of the run's files."""
-    return Path(_CHAIN_FILE.sub("", str(chain)))
+    """Return the ``output`` prefix of a run, given that or any of the run's files.
+
+    For MontePython it is the run's folder.
+    """
+    return montepython.folder_of(Path(chain)) or Path(_CHAIN_FILE.sub("", str(chain)))
 
 
-def load_chain(chain: str | Path, *, burn_in: float = BURN_IN) -> MCSamples:
-    """Read a run's chains, without the first fraction ``burn_in`` of each."""
-    if not 0 <= burn_in < 1:
-        raise InputError(f"The burn-in is a fraction from 0 to 1, not {burn_in:g}.")
-    root = chain_root(chain)
+def _load_cobaya(root: Path, burn_in: float) -> MCSamples:
     if not Path(f"{root}.updated.yaml").is_file():
         folder = root if root.is_dir() else root.parent
         runs = sorted(str(chain_root(path)) for path in folder.glob("*.updated.yaml"))
@@ -38,11 +38,22 @@ def load_chain(chain: str | Path, *, burn_in: float = BURN_IN) -> MCSamples:
         )
     try:
         # GetDist's cache is a pickle, which must not be trusted.
-        samples = loadMCSamples(
+        return loadMCSamples(
             str(root.absolute()), no_cache=True, settings={"ignore_rows": burn_in}
         )
     except Exception as error:  # GetDist raises many kinds, some of them bare.
         raise InputError(f"Cannot read samples of {root}: {error}") from error
+
+
+def load_chain(chain: str | Path, *, burn_in: float = BURN_IN) -> MCSamples:
+    """Read a run's chains, without the first fraction ``burn_in`` of each."""
+    if not 0 <= burn_in < 1:
+        raise InputError(f"The burn-in is a fraction from 0 to 1, not {burn_in:g}.")
+    root = chain_root(chain)
+    if montepython.is_run(root) and Path(f"{root}.updated.yaml").is_file():
+        raise InputError(f"{root} names runs of both samplers: rename the folder.")
+    load = montepython.load if montepython.is_run(root) else _load_cobaya
+    samples = load(root, burn_in)
     if samples.numrows < _FEWEST_ROWS:
         raise InputError(
             f"{root} has only {samples.numrows} samples after burn-in: run it longer."

@@ -174,6 +174,8 @@ class _Multipoles(Likelihood):
             if self.rejections.add(error):
                 self.log.warning("%s Such points are rejected, and counted.", error)
             return False
+        except InputError as error:
+            raise LoggedError(self.log, "%s", error) from None
         if want_derived:
             state["derived"] = core.derived(values)
         return True

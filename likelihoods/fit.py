@@ -206,17 +206,17 @@ class MultipoleFit:
             self._matrix @ self.template.on_nodes(own, w) for w in (1.0, 0.0)
         )
         broadband = self._broadband @ (data.values.ravel() - model)
-        errors, model, smooth = (
-            array.reshape(data.values.shape)
-            for array in (
-                np.diag(data.covariance) ** 0.5,
-                model + broadband,
-                smooth + broadband,
-            )
-        )
+        shape = data.values.shape
         return Curves(
-            *(self.options.statistic, data.ells, data.scales, data.values),
-            *(errors, model, smooth, self.chi2(values), self.dof),
+            self.options.statistic,
+            data.ells,
+            data.scales,
+            data.values,
+            np.sqrt(np.diag(data.covariance)).reshape(shape),
+            (model + broadband).reshape(shape),
+            (smooth + broadband).reshape(shape),
+            self.chi2(values),
+            self.dof,
         )
 
     def describe(self) -> str:

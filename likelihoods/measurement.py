@@ -156,7 +156,7 @@ def _from_columns(
 
     ``count`` is the number of multipoles that it should have, if that is known.
     """
-    values, width, ells = table.values, table.values.shape[1], []
+    values, width, ells = table.values, table.values.shape[1], list[int]()
     if columns is None:
         ells, columns = _named_columns(table)
     if columns:

@@ -1,7 +1,8 @@
 """Mock multipoles with a Gaussian covariance, for forecasts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -63,7 +64,7 @@ def make_mock(
     volume: float,
     density: float,
     seed: int | None = None,
-    **parameters: float,
+    **parameters: Any,
 ) -> Measurement:
     """Return binned "xi" or "pk" for ``parameters``, with the covariance of a box.
 
@@ -75,7 +76,7 @@ def make_mock(
         raise InputError("The bin width, volume and density must be positive.")
     if scales.size > MAX_BINS or (seed or 0) < 0:
         raise InputError(f"A mock has at most {MAX_BINS} bins, and a seed from 0 up.")
-    evaluate = partial(template.evaluate, window=None, wiggles=True, **parameters)
+    evaluate: Callable[..., Array] = partial(template.evaluate, **parameters)
     values = evaluate(statistic, scales, ells, bin_width=bin_width)
     edges = scales + np.array([[-0.5], [0.5]]) * bin_width
     if statistic == "xi":

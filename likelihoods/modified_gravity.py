@@ -7,7 +7,9 @@ import numpy as np
 
 import gapk_theory
 from gapk_theory import gravity
+from gapk_theory.constants import H100
 from gapk_theory.cosmology import Array, Cosmology
+from gapk_theory.errors import InputError
 from gapk_theory.published import lcdm_growth_today, level_off, smooth_transfer
 
 from .nodes import resample, table_x
@@ -17,11 +19,20 @@ from .prediction import Prediction
 Modifier = Callable[[Mapping[str, float]], tuple[Array, Array]]
 
 _REFERENCE_F_R0 = 1e-4
+#: On H^2; it leaves room for radiation up to z = 10.
+_LCDM_TOLERANCE = 5e-3
 _BOOST_K = np.geomspace(3e-5, 200, 64)
 
 
 def _hu_sawicki(prediction: Prediction, cosmo: Cosmology, k: Array) -> Modifier:
     """The boost depends on k^2 fR0 alone, so one solution serves every fR0."""
+    matter, cube = prediction.Omega_m, (1 + prediction.z) ** 3
+    expansion = (prediction.d_h * prediction.h * H100) ** -2
+    if abs(expansion / (matter * cube + 1 - matter) - 1) > _LCDM_TOLERANCE:
+        raise InputError(
+            "gravity: hu_sawicki needs a flat LCDM background, but H(z) is not that. "
+            "Leave out curvature, w0 and wa, or use gravity: deformation."
+        )
     boost = gapk_theory.hu_sawicki_boost(cosmo, _BOOST_K, prediction.z, _REFERENCE_F_R0)
     table, nodes, log_k = np.column_stack(boost), np.log(_BOOST_K), np.log(k)
     table[0] = 1.0, 0.0

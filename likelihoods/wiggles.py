@@ -7,6 +7,7 @@ import numpy as np
 
 from gapk_theory.cosmology import Array
 from gapk_theory.dewiggle import smoother
+from gapk_theory.errors import DomainError, InputError
 from gapk_theory.jit import inline, kernel
 from gapk_theory.published import smooth_transfer
 from gapk_theory.vector_math import exp, log
@@ -14,6 +15,9 @@ from gapk_theory.vector_math import exp, log
 from .multipoles import GROWTH, SMOOTH, WIGGLES
 from .nodes import LAST_KNOWN_X, resample, table_x
 from .prediction import Prediction
+
+#: Power laws can stand in for a spectrum outside this range of k r_d only.
+_NEEDED_X = (0.2, 80.0)
 
 
 @cache
@@ -74,4 +78,13 @@ def wiggle_split(p: Prediction) -> Array:
     shape = smooth_transfer(known / p.r_d, *p.densities())
     smooth, matrix = (p.power, matrix) if p.smooth is None else (p.smooth, matrix[:0])
     given = np.array([p.k, smooth, p.power, p.growth_rate], dtype=float)
+    k = given[0]
+    if not (given[:3].min() > 0 and given.max() < np.inf and (k[1:] > k[:-1]).all()):
+        raise InputError("A prediction needs ascending k, and a positive, finite P.")
+    if not (k[0] * p.r_d < _NEEDED_X[0] and k[-1] * p.r_d > _NEEDED_X[1]):
+        raise DomainError(
+            f"The spectrum, from k = {k[0]:g} to {k[-1]:g} /Mpc, is too short for "
+            f"r_d = {p.r_d:g} Mpc.",
+            f"k r_d from {_NEEDED_X[0]:g} to {_NEEDED_X[1]:g}",
+        )
     return _split(given, float(p.r_d), log_x, matrix, shape)

@@ -30,8 +30,8 @@ def _scales(options: Options, count: int) -> Array:
     """Return ``window_scales``; given by its ends alone, it has ``count`` points."""
     given = options.window_scales
     if isinstance(given, Mapping):
-        ((kind, ends),) = given.items()
-        return (np.geomspace if kind == "log" else np.linspace)(*ends, count)
+        ((kind, (first, last)),) = given.items()
+        return (np.geomspace if kind == "log" else np.linspace)(first, last, count)
     if isinstance(given, str | PathLike):
         values = _finite_table(options, given)
         return values[0] if len(values) == 1 else values[:, 0]

@@ -214,6 +214,18 @@ def test_results_follow_the_parameters():
     assert results(model="extended") == first
 
 
+def test_results_do_not_depend_on_earlier_calls():
+    def results(cosmo, omega_cdm):
+        cosmo.set(PLANCK, omega_cdm=omega_cdm, non_linear="hmcode")
+        return [
+            (cosmo.pk(0.5, z), cosmo.sigma(8 / 0.6736, z), cosmo.sigma(8, z)) for z in Z
+        ]
+
+    used = Class()
+    results(used, 0.11)
+    np.testing.assert_allclose(results(used, 0.12), results(Class(), 0.12), rtol=1e-12)
+
+
 def test_a_fixed_default_cannot_start_to_vary():
     cosmo = computed({"Omega_Lambda": 0, "w0_fld": -0.9, "cs2_fld": 1})
     for change in ({"cs2_fld": 0.1}, {"cs2_fld": 1, "Omega_Lambda": 0.1}):
@@ -265,6 +277,10 @@ def test_gravity_and_its_parameters_are_extra_keys():
         (lambda c: c.get_pk_all(CUBE, Z), "4 rows"),
         (lambda c: c.get_current_derived_parameters(["sigma_8"]), "mean 'sigma8'"),
         (lambda c: c.compute(["lensin"]), "mean 'lensing'"),
+        (
+            lambda c: c.set(sBBN_file="sBBN.dat") and c.get_derived_parameter("YHe"),
+            "BBN",
+        ),
         (lambda c: c.set(H0=70) and c.h, "both set"),
         (lambda c: c.set(h="big") and c.h, "Cannot read h"),
         (lambda c: c.set(model="publishd") and c.h, "mean 'published'"),

@@ -204,3 +204,19 @@ def test_the_published_form_is_the_theorys(quijote):
 def test_bad_arguments(quijote, arguments, message):
     with pytest.raises(InputError, match=message):
         Template(quijote).correlation(**{"scales": S} | arguments)
+
+
+def test_f_of_r_needs_flat_lcdm():
+    with pytest.raises(InputError, match="flat LCDM"):
+        Template(predict(gapk_theory.Cosmology(w0=-0.9), 0.5), gravity="hu_sawicki")
+    Template(predict("boss", 9), gravity="hu_sawicki").damping(fR0=1e-5)
+
+
+def test_a_spectrum_that_cannot_be_used_is_refused(quijote):
+    with pytest.raises(InputError, match="positive"):
+        Template(replace(quijote, power=-quijote.power))
+    short = {
+        name: getattr(quijote, name)[:100] for name in ("k", "power", "growth_rate")
+    }
+    with pytest.raises(DomainError, match="too short"):
+        Template(replace(quijote, **short))

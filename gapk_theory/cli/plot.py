@@ -19,7 +19,11 @@ _FORMATS = (".png", ".pdf", ".svg", ".jpg")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("chains", nargs="+", help="the `output` prefix of each run")
+    parser.add_argument(
+        "chains",
+        nargs="+",
+        help="each run: Cobaya's `output` prefix, or MontePython's folder",
+    )
     parser.add_argument(
         "-p", "--params", nargs="+", help="default: the sampled ones that all runs have"
     )
@@ -44,6 +48,8 @@ def _best_fits(root: Path, chain: Any) -> dict[str, Any]:
 
     from gapk_likelihoods.cobaya_likelihoods import curves_at
 
+    if not Path(f"{root}.updated.yaml").is_file():
+        raise InputError(f"--fit needs a Cobaya run, and {root} is MontePython's.")
     best = chain.samples[chain.loglikes.argmin()]
     point = dict(zip(chain.getParamNames().list(), best.tolist(), strict=True))
     try:

@@ -118,6 +118,8 @@ def _rows(file: Path, width: int, burn_in: float) -> Array:
         raise InputError(
             f"{file} has {table.shape[1]} columns, but its {LOG} calls for {width}."
         )
+    if not np.isfinite(table).all():
+        raise InputError(f"{file} has a value that is not finite.")
     return table
 
 
@@ -131,13 +133,13 @@ def _chain_files(folder: Path) -> list[Path]:
     return sorted(longest.values())
 
 
-def _label(name: str) -> str:
+def label(name: str) -> str:
     """Return LaTeX for a name. Only its letters and digits are kept."""
-    for known, label in _LABELS.items():
+    for known, latex in _LABELS.items():
         if name == known or name.startswith(f"{known}_"):
             head, *tail = re.findall(r"[A-Za-z0-9]+", name[len(known) :]) or [""]
             suffix = r"\,".join([head, *tail])
-            return rf"{label}\,(\mathrm{{{suffix}}})" if suffix else label
+            return rf"{latex}\,(\mathrm{{{suffix}}})" if suffix else latex
     head, *tail = re.findall(r"[A-Za-z0-9]+", name) or ["x"]
     head = (
         f"\\{head}" if head in _GREEK else rf"\mathrm{{{head}}}" if head[1:] else head
@@ -163,7 +165,7 @@ def load(folder: Path, burn_in: float) -> MCSamples:
         names=[
             n + "*" * ("derived" in c.role) for n, c in zip(names, columns, strict=True)
         ],
-        labels=list(map(_label, names)),
+        labels=list(map(label, names)),
         ranges={n: c.bounds for n, c in zip(names, columns, strict=True)},
         renames={name: _ALIASES[name] for name in names if name in _ALIASES},
         name_tag=folder.name,

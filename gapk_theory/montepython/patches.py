@@ -101,7 +101,7 @@ def _load_likelihoods(data: Any, original: Any, experiments: list[str]) -> None:
     with reporting():
         for name, likelihood in ours.prepare(data, experiments).items():
             provide(f"likelihoods.{name}", **{name: likelihood})
-        sys.path.insert(0, data.path["MontePython"])
+        sys.path[:0] = data.path["MontePython"], data.path["root"]
         for name in experiments:
             # MontePython tries again, and explains the failure.
             with suppress(ImportError, AttributeError):
