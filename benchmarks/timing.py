@@ -22,8 +22,10 @@ def side_by_side(
         for name, call in calls.items():
             start, first = time.process_time(), counter
             while counter == first or time.process_time() - start < seconds:
-                counter += 1
-                call(counter)
+                # Reading the clock takes a microsecond, so it is read ever less often.
+                for _ in range(1 + (counter - first) // 4):
+                    counter += 1
+                    call(counter)
             spent = time.process_time() - start
             best[name] = min(best[name], spent / (counter - first))
     return best
@@ -31,10 +33,10 @@ def side_by_side(
 
 def duration(seconds: float) -> str:
     """Write a time to three figures."""
-    for unit, size in (("s", 1.0), ("ms", 1e-3), ("µs", 1e-6)):
+    for unit, size in (("s", 1.0), ("ms", 1e-3)):
         if seconds >= size * 0.9995:
-            break
-    return f"{seconds / size:.3g} {unit}"
+            return f"{seconds / size:.3g} {unit}"
+    return f"{seconds * 1e6:.3g} µs"
 
 
 def table(header: list[str], rows: list[list[str]]) -> str:

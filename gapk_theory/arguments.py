@@ -45,6 +45,8 @@ def _checked(name: str, values: ArrayLike) -> tuple[Array, tuple[int, ...], floa
 
 def redshifts(z: ArrayLike) -> tuple[Array, tuple[int, ...], float]:
     """Return ``z`` as a flat array, its shape and its largest value."""
+    if isinstance(z, float) and 0 <= z <= _RANGES["z"][1]:
+        return np.array((z,)), (), z
     return _checked("z", z)
 
 

@@ -19,7 +19,7 @@ from .terms import evaluate
 from .vector_math import exp, log, sin
 
 #: Baryons, cold dark matter, their sum, and radiation; see `variables`.
-VARIABLES = ("B", "C", "M", "R", "Q", "F", "D")
+VARIABLES = ("B", "C", "M", "R")
 #: The sound horizon, at the standard T_cmb, is s = ``horizon`` x ``bend`` in Mpc: a
 #: power law and its correction. The other slots are the factors' arguments.
 SLOTS = (
@@ -38,15 +38,7 @@ _ERASED = 25.0
 def variables(omega_b: float, omega_cdm: float, n_eff: float) -> tuple[float, ...]:
     """Return `VARIABLES` at T_cmb = 2.7255 K. All are near 1 for Planck's values."""
     omega_m, radiation = omega_b + omega_cdm, (4.4 + n_eff) / 7.444
-    return (
-        omega_b / 0.0224,
-        omega_cdm / 0.12,
-        omega_m / 0.142,
-        radiation,
-        omega_m / 0.142 / radiation,
-        omega_b / (0.158 * omega_m),
-        omega_cdm / (0.842 * omega_m),
-    )
+    return omega_b / 0.0224, omega_cdm / 0.12, omega_m / 0.142, radiation
 
 
 @inline
@@ -139,15 +131,9 @@ def fill_from_slots(
 
 @kernel
 def fill_log_transfer(
-    bg: Array,
-    r_d: float,
-    table: Array,
-    x: Array,
-    log_x: Array,
-    smooth: Array,
-    wiggle: Array,
+    bg: Array, r_d: float, table: Array, x: Array, smooth: Array, wiggle: Array
 ) -> None:
-    """Write ln T_nw and ln T_w at x = k ``r_d``; this template needs no ``log_x``."""
+    """Write ln T_nw and ln T_w at x = k ``r_d``."""
     logs, q_per_k = log_variables(bg)
     fill_from_slots(evaluate(table, logs, _N_SLOTS), q_per_k / r_d, x, smooth, wiggle)
 

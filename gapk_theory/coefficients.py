@@ -64,7 +64,7 @@ class Coefficients:
         self.formulas: Mapping[str, Formula] = about["formulas"]
         self.tables = pack_formulas({name: self.formulas[name] for name in TEMPLATES})
         self.arrays: dict[str, Any] = {
-            name: np.ascontiguousarray(array, np.uint32 if "terms" in name else float)
+            name: np.ascontiguousarray(array, np.uint32 if "terms" in name else "f4")
             for name, array in arrays.items()
         }
         subjects = {"horizon": "r_d and theta"}
@@ -94,12 +94,8 @@ class Coefficients:
     def save(self, path: Path) -> None:
         """Write the file, replacing any that is there."""
         about = json.dumps({**self.about, "format": FORMAT})
-        small = {
-            name: array if "terms" in name else array.astype(np.float32)
-            for name, array in self.arrays.items()
-        }
         buffer = io.BytesIO()
-        np.savez_compressed(buffer, about=about, **small)
+        np.savez_compressed(buffer, about=about, **self.arrays)
         unfinished = path.with_name(path.name + ".part")
         unfinished.write_bytes(buffer.getvalue())
         unfinished.replace(path)

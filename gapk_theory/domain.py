@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .background import DARK, MATTER, TOTAL, densities
 from .cosmology import (
@@ -75,18 +76,24 @@ def quantities(bg: Array) -> tuple[float, ...]:
     )
 
 
+@inline
+def _broken_limit(bg: Array, bounds: Array) -> int:
+    """Return the first limit that a background breaks, or -1."""
+    values = quantities(bg)
+    for i in range(len(values)):
+        if values[i] < bounds[0, i] or values[i] > bounds[1, i]:
+            return i
+    return -1
+
+
 @kernel
-def _broken_limits(bgs: Array, bounds: Array, broken: Array) -> int:
-    """Note the first limit that each background breaks, or -1; count the breaches."""
-    count = 0
-    for b in range(len(bgs)):
-        values, broken[b] = quantities(bgs[b]), -1
-        for i in range(len(values)):
-            if values[i] < bounds[0, i] or values[i] > bounds[1, i]:
-                broken[b] = i
-                count += 1
-                break
-    return count
+def _next_outside(bgs: Array, bounds: Array, start: int) -> tuple[int, int]:
+    """Return the first row from ``start`` on that breaks a limit, and which; or -1."""
+    for b in range(start, len(bgs)):
+        limit = _broken_limit(bgs[b], bounds)
+        if limit >= 0:
+            return b, limit
+    return -1, -1
 
 
 class Domain:
@@ -101,11 +108,12 @@ class Domain:
             slack = 1e-12 * max(abs(low), abs(high))
             self._bounds[:, _NAMES.index(name)] = low - slack, high + slack
 
-    def contains(self, bgs: Array) -> Array:
+    def contains(self, bgs: Array) -> NDArray[np.bool_]:
         """Tell which backgrounds are inside."""
-        broken = np.empty(len(bgs))
-        _broken_limits(bgs, self._bounds, broken)
-        return broken < 0  # type: ignore[return-value]
+        inside, row = np.ones(len(bgs), bool), -1
+        while (row := _next_outside(bgs, self._bounds, row + 1)[0]) >= 0:
+            inside[row] = False
+        return inside
 
     def check(self, bgs: Array, only: frozenset[str] | None = None) -> None:
         """Raise `DomainError` for the first background that is outside.
@@ -113,7 +121,7 @@ class Domain:
         ``only`` names the `Cosmology` fields that a run holds fixed. Then just the
         limits that they decide are checked, and that no other field must be fixed.
         """
-        bounds, broken = self._bounds, np.empty(len(bgs))
+        bounds = self._bounds
         if only is not None:
             for name, (low, high) in self.limits.items():
                 if low == high and not only.issuperset(QUANTITIES[name]):
@@ -122,13 +130,10 @@ class Domain:
                     )
             decided = [only.issuperset(fields) for fields in QUANTITIES.values()]
             bounds = np.where(decided, bounds, [[-np.inf], [np.inf]])
-        if _broken_limits(bgs, bounds, broken):
-            row = int(np.argmax(broken >= 0))
-            name = _NAMES[int(broken[row])]
-            value, (low, high) = (
-                quantities(bgs[row])[int(broken[row])],
-                self.limits[name],
-            )
+        row, limit = _next_outside(bgs, bounds, 0)
+        if row >= 0:
+            name, value = _NAMES[limit], quantities(bgs[row])[limit]
+            low, high = self.limits[name]
             allowed = f"{low:g}" if low == high else f"{low:g} to {high:g}"
             raise DomainError(
                 f"{name} = {value:.6g} is outside the domain of {self.subject}: {allowed}.",

@@ -141,8 +141,8 @@ def _advance_cold(state: Array, factors: Array, t: int) -> None:
 
 
 @kernel
-def _integrate(factors: Array, scale: float, species: int) -> Array:
-    """Return d, d', and each species' R and R', at the end of each step."""
+def _integrate(factors: Array, scale: float, species: int, first: int) -> Array:
+    """Return d, d', and each species' R and R', at the ends of steps from ``first`` on."""
     state, fluids = np.zeros(_STATE_SIZE), np.zeros((species, _FLUID_SIZE))
     out = np.empty((factors.shape[1] // 2 + 1, 1 + species, 2 * _N))
     for j in range(_N):
@@ -162,12 +162,23 @@ def _integrate(factors: Array, scale: float, species: int) -> Array:
                 _advance_neutrinos(state, fluids[i], factors, i, t + 1, _N)
                 _advance_neutrinos(state, fluids[i], factors, i, t + 2, 2 * _N)
             _advance_cold(state, factors, t)
+        if s < first:
+            continue
         for j in range(2 * _N):
             out[s, 0, j] = state[_D + j]
         for i in range(species):
             for j in range(2 * _N):
                 out[s, 1 + i, j] = fluids[i, _R + j]
     return out
+
+
+@inline
+def _step_at(factors: Array, log_a: float) -> int:
+    """Return the step that holds ln a."""
+    s = factors.shape[1] // 2 - 1
+    while s > 0 and factors[LOG_A, 2 * s] > log_a:
+        s -= 1
+    return s
 
 
 @kernel
@@ -178,9 +189,7 @@ def _read_off(
     rho = densities_at(bg, z)
     for m in range(len(z)):
         a, log_a = 1 / (1 + z[m]), -log(1 + z[m])
-        s = len(solution) - 2
-        while s > 0 and factors[LOG_A, 2 * s] > log_a:
-            s -= 1
+        s = _step_at(factors, log_a)
         step = factors[LOG_A, 2 * s + 2] - factors[LOG_A, 2 * s]
         t = (log_a - factors[LOG_A, 2 * s]) / step
         blend, bow = t * t * (3 - 2 * t), step * t * (1 - t)
@@ -208,6 +217,9 @@ def growth(bgs: Array, scale: Array, f_r0: Array, z: Array) -> Array:
     ``scale`` is each cosmology's s in x = k s. ln D is NaN if there is no big bang.
     """
     out = np.empty((len(bgs), len(z), 2, _N))
+    earliest = 0.0
+    for m in range(len(z)):
+        earliest = min(earliest, -log(1 + z[m]) - 1e-9)
     for b in range(len(bgs)):
         factors, offset = growth_factors(bgs[b], f_r0[b])
         species = MAX_SPECIES
@@ -216,6 +228,6 @@ def growth(bgs: Array, scale: Array, f_r0: Array, z: Array) -> Array:
         if math.isnan(offset):
             out[b].fill(math.nan)
         else:
-            solution = _integrate(factors, scale[b], species)
+            solution = _integrate(factors, scale[b], species, _step_at(factors, earliest))
             _read_off(bgs[b], factors, offset, solution, z, out[b])
     return out

@@ -44,8 +44,8 @@ def redshift_nodes(z: Array) -> tuple[Array, Array]:
 
 def power_on_nodes(point: Point, nodes: Array, pair: Pair) -> Array:
     """Return P in (Mpc/h)^3, with axes (cosmology, node, the k of `spheres`)."""
-    k, log_k, _ = spheres()
-    power = point.power(k, nodes, pair, in_h=True, log_k=log_k)
+    k, _ = spheres()
+    power = point.power(k, nodes, pair, in_h=True)
     power *= point.bgs[:, H, None, None] ** 3
     return power
 

@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from . import baselines, residual
+from . import baselines
 from .closed_form import closed_horizon, fill_log_transfer
 from .coefficients import Coefficients
 from .constants import EV_PER_OMEGA_NU, T_CMB
@@ -23,12 +23,16 @@ from .cosmology import (
     H,
 )
 from .domain import EARLY_DARK_ENERGY, Domain
+from .errors import DomainError
 from .grid import NODES, Grid, grid
 from .history import wiggle_scale
 from .jit import kernel
+from .residual import VARIABLES, correct_transfer, fill_variables
 from .sound_horizon import drag_horizon_eisenstein_hu
 from .thermal import helium
+from .vector_math import all_finite
 
+_N_VARIABLES = len(VARIABLES)
 MODELS = ("extended", "closed_form", "published", "eisenstein_hu", "bbks")
 #: The highest redshift of a spectrum. The baselines end only with the growth equation.
 MAX_Z = dict.fromkeys(MODELS[:3], 10.0) | dict.fromkeys(MODELS[3:], 200.0)
@@ -79,20 +83,22 @@ def evolved_factors(
     drag: Array,
     formula: Array,
     x: Array,
-    log_x: Array,
     exact: bool,
-) -> tuple[Array, Array, Array, Array]:
-    """Return YHe, the scale, ln T_nw and ln T_w; the scale is r_d if ``exact``."""
-    y_he, scale = np.empty(len(bgs)), np.empty(len(bgs))
-    smooth, wiggles = np.empty((len(bgs), NODES)), np.empty((len(bgs), NODES))
+    as_class: bool,
+) -> tuple[Array, Array, Array]:
+    """Return the scale, ln T_nw and ln T_w together, and the residual's variables.
+
+    The scale is r_d if ``exact``.
+    """
+    scale, factors = np.empty(len(bgs)), np.empty((2, len(bgs), NODES))
+    variables = np.zeros((len(bgs), _N_VARIABLES))
     for b in range(len(bgs)):
         bg = bgs[b]
-        y_he[b] = helium(bg, bbn)
-        scale[b] = (
-            wiggle_scale(bg, y_he[b], drag) if exact else closed_horizon(bg, formula)
-        )
-        fill_log_transfer(bg, scale[b], formula, x, log_x, smooth[b], wiggles[b])
-    return y_he, scale, smooth, wiggles
+        y_he = helium(bg, bbn)
+        scale[b] = wiggle_scale(bg, y_he, drag) if exact else closed_horizon(bg, formula)
+        fill_log_transfer(bg, scale[b], formula, x, factors[0, b], factors[1, b])
+        fill_variables(bg, y_he, as_class, variables[b])
+    return scale, factors, variables
 
 
 @cache
@@ -106,17 +112,14 @@ def _evolved(
     bgs: Array, coefficients: Coefficients, extended: bool, wiggly: bool, dialect: str
 ) -> Transfer:
     nodes, t = grid(), coefficients.tables
-    y_he, scale, smooth, wiggles = evolved_factors(
-        bgs, t["helium"], t["drag"], t["closed_form"], nodes.x, nodes.log_x, extended
+    scale, factors, variables = evolved_factors(
+        bgs, t["helium"], t["drag"], t["closed_form"], nodes.x, extended, dialect == "class"
     )
+    smooth, wiggles = factors[0], factors[1]
     if not extended:
         smooth += _neutrino_mass_gain(bgs, nodes.x / scale[:, None])
         return Transfer(scale, nodes, smooth + wiggles if wiggly else smooth)
-    variables = residual.variables(bgs, y_he)
-    if dialect == "camb":
-        # CAMB does not have the offset that CLASS gives each massive neutrino.
-        variables[:, residual.VARIABLES.index("states")] = 0.0
-    wiggles += residual.transfer_correction(variables, coefficients.arrays)
+    correct_transfer(wiggles, variables, coefficients.arrays)
     smooth += wiggles if wiggly else wiggles.dot(_smoother())
     return Transfer(scale, nodes, smooth, variables)
 
@@ -127,7 +130,8 @@ def _neutrino_mass_gain(bgs: Array, k: Array) -> Array | float:
     There they count in the Poisson factor from the start, while the growth equation
     sees them only once they are slow. The extended model's residual holds this itself.
     """
-    cold, total = bgs[:, OMEGA_B, None] + bgs[:, OMEGA_CDM, None], 0.0
+    cold = bgs[:, OMEGA_B, None] + bgs[:, OMEGA_CDM, None]
+    total: Array | float = 0.0
     for i in range(MAX_SPECIES):
         mass = bgs[:, MASSES + i, None]
         if mass.any():
@@ -171,4 +175,6 @@ def transfer(
     k = nodes.x / scale
     with np.errstate(all="ignore"):
         table = np.log(_formula(model, wiggly, bgs)(k * cooling, omega_b, omega_m))
+    if not all_finite(table):
+        raise DomainError(f"The {model} formula has no value here.")
     return Transfer(scale[:, 0], nodes, table + _neutrino_mass_gain(bgs, k))

@@ -9,12 +9,7 @@ from . import gravity, residual
 from .background import MATTER, NU, backgrounds, curvature_of
 from .constants import H100
 from .cosmology import A_S, M_NU, OMEGA_B, OMEGA_CDM, W0, WA, Array, H, Value
-from .distances import (
-    HUBBLE,
-    densities_at,
-    distance_table,
-    expansions,
-)
+from .distances import densities_at, distance_table, expansions
 from .domain import Domain
 from .errors import DomainError
 from .growth import ALL_MATTER, COLD, growth
@@ -23,12 +18,14 @@ from .jit import kernel
 from .models import Transfer, transfer
 from .settings import Settings
 from .sound_horizon import drag_horizon_eisenstein_hu, drag_horizon_wide
-from .spectrum import fill_power
+from .spectrum import fill_power, tabulate
 from .variance import sphere_weights
+from .vector_math import all_finite
 
 #: What a spectrum can be of: all matter; cold matter and baryons; their velocity
 #: divergence over -aH; and k^2 times the Weyl potential.
 FIELDS = ("total", "cold", "velocity", "weyl")
+_POTENTIALS = FIELDS[2:]
 Pair = tuple[str, str]
 TOTAL_MATTER, COLD_MATTER = ("total", "total"), ("cold", "cold")
 TODAY = np.zeros(1)
@@ -40,20 +37,12 @@ _RATE_STEP = 2e-3
 
 
 @kernel
-def all_finite(values: Array) -> bool:
-    """Tell whether a flat array has no NaN or infinity."""
-    total = 0.0
-    for i in range(len(values)):
-        total += values[i]
-    return math.isfinite(total)
-
-
-@kernel
-def _highest_early_w(bgs: Array) -> float:
+def _start(rows: Array) -> tuple[Array, float]:
+    """Return the backgrounds, and their highest w0 + wa."""
     highest = -math.inf
-    for b in range(len(bgs)):
-        highest = max(highest, bgs[b, W0] + bgs[b, WA])
-    return highest
+    for b in range(len(rows)):
+        highest = max(highest, rows[b, W0] + rows[b, WA])
+    return backgrounds(rows), highest
 
 
 def _no_big_bang() -> DomainError:
@@ -82,10 +71,9 @@ class Point:
     ) -> None:
         self._only = only
         self.domains: list[Domain] = []
-        self.bgs = backgrounds(rows)
+        self.bgs, self._early_w = _start(rows)
         self.first = self.bgs[0]
         self.settings, self.parameters = settings, parameters
-        self._early_w = _highest_early_w(self.bgs)
         if self._early_w >= 1 / 3:
             raise DomainError(
                 f"w0 + wa = {self._early_w:g} leaves no era of radiation.",
@@ -115,7 +103,7 @@ class Point:
     def expansion(self, z: Array) -> Array:
         """Return `expansions`: H / c, and the radial and angular distances."""
         result = expansions(self.bgs, z)
-        if len(z) and not all_finite(result[:, HUBBLE, 0].copy()):
+        if not all_finite(result):
             raise _no_big_bang()
         return result
 
@@ -134,7 +122,7 @@ class Point:
         )
         if checked:
             self.require(fits.domains["horizon"])
-            if not all_finite(result.ravel()):
+            if not all_finite(result):
                 raise DomainError(
                     f"No reionisation from z = 0 to {MAX_Z_REIO:g} has this optical depth.",
                     "a reachable tau_reio",
@@ -163,12 +151,9 @@ class Point:
             settings = self.settings
             for domain in settings.spectrum_domains:
                 self.require(domain)
-            result = transfer(
+            self._transfers[wiggly] = transfer(
                 settings.model, self.bgs, settings.fits, wiggly, settings.dialect
             )
-            if not all_finite(result.log_transfer.ravel()):
-                raise DomainError(f"The {settings.model} formula has no value here.")
-            self._transfers[wiggly] = result
         return self._transfers[wiggly]
 
     def log_growth(self, z: Array) -> Array:
@@ -179,11 +164,11 @@ class Point:
             if self.settings.gravity == "hu_sawicki":
                 f_r0 += gravity.scalaron_today(self.parameters)
             result = growth(self.bgs, shape.scale, f_r0, z)
-            if not all_finite(result.ravel()):
-                raise _no_big_bang()
             if shape.variables is not None:
                 arrays = self.settings.fits.arrays
-                result += residual.growth_correction(shape.variables, z, arrays)
+                residual.correct_growth(result, shape.variables, z, arrays)
+            if not all_finite(result):
+                raise _no_big_bang()
             if len(self._growths) > _MAX_TABLES:
                 self._growths.clear()
             self._growths[key] = result
@@ -208,10 +193,7 @@ class Point:
         shape, fields = self._transfer(wiggly), self._log_field(pair[0], z)
         if pair[1] != pair[0]:
             fields = (fields + self._log_field(pair[1], z)) / 2
-        table = fields.reshape(-1, fields.shape[2]).dot(shape.nodes.from_growth)
-        table = table.reshape(len(fields), len(z), -1)
-        table += shape.log_transfer[:, None]
-        return table
+        return tabulate(shape.log_transfer, fields, shape.nodes.from_growth)
 
     @property
     def scale(self) -> Array:
@@ -226,7 +208,6 @@ class Point:
         *,
         wiggly: bool = True,
         in_h: bool = False,
-        log_k: Array | None = None,
         out: Array | None = None,
     ) -> Array:
         """Return the linear spectrum in Mpc^3, with axes (cosmology, z, k).
@@ -236,11 +217,10 @@ class Point:
         bgs = self.bgs
         if out is None:
             out = np.empty((len(bgs), len(z), len(k)))
-        log_k = np.log(k) if log_k is None else log_k
-        fill_power(bgs, self.scale, self.table(z, pair, wiggly), k, log_k, in_h, out)
+        fill_power(bgs, self.scale, self.table(z, pair, wiggly), k, in_h, out)
         if self.settings.gravity.endswith("deformation"):
             out *= self.deformation(k if in_h else k / bgs[:, H, None])[:, None]
-        if potentials := (pair[0] in FIELDS[2:]) + (pair[1] in FIELDS[2:]):
+        if potentials := (pair[0] in _POTENTIALS) + (pair[1] in _POTENTIALS):
             stretch = bgs[:, H, None] if in_h else 1.0
             curvature = np.array([[curvature_of(bg)] for bg in bgs])
             inside = np.maximum(
@@ -269,8 +249,8 @@ class Point:
         self, radii: tuple[float, ...], z: Array, pair: Pair, *, in_h: bool = False
     ) -> Array:
         """Return sigma^2, with axes (cosmology, z, R); ``in_h`` puts R in Mpc/h."""
-        k, log_k, weights = sphere_weights(radii)
-        power = self.power(k, z, pair, in_h=in_h, log_k=log_k)
+        k, weights = sphere_weights(radii)
+        power = self.power(k, z, pair, in_h=in_h)
         result = power.reshape(-1, len(k)).dot(weights).reshape(len(power), len(z), -1)
         return result * self.bgs[:, H, None, None] ** 3 if in_h else result
 

@@ -3,6 +3,8 @@
 One corrects ln T at each node in k r_d. The other corrects ln D at each growth node
 and redshift, for what the growth equation leaves out: radiation near the horizon, the
 early free streaming of neutrinos, and the baryons' pressure.
+
+Both are small, so they are summed in single precision, with errors near 1e-8.
 """
 
 import math
@@ -23,7 +25,6 @@ from .cosmology import (
     T_0,
     Array,
 )
-from .grid import GROWTH_NODES
 from .jit import kernel
 
 #: The polynomials' variables, each about -1 to 1 over the domain: ln omega_b,
@@ -40,29 +41,25 @@ _TIME, _N_PLAIN, _N_VARIABLES = PLAIN.index("time"), len(PLAIN), len(VARIABLES)
 
 
 @kernel
-def variables(bgs: Array, y_he: Array) -> Array:
-    """Return `VARIABLES` for each background, but for the time."""
-    out = np.zeros((len(bgs), _N_VARIABLES))
-    for b in range(len(bgs)):
-        bg, v = bgs[b], out[b]
-        cold, cooling = bg[OMEGA_B] + bg[OMEGA_CDM], (T_CMB / bg[T_0]) ** 3
-        v[0] = math.log(bg[OMEGA_B] * cooling / 0.022)
-        v[1] = math.log(cold * cooling / 0.16) / 1.5
-        v[2] = 4 * bg[OMEGA_B] / cold - 0.7
-        v[3] = math.log((bg[N_EFF] + 4.4) / 7.8) / 0.38
-        v[4] = (y_he[b] - 0.25) / 0.07
-        v[5] = (bg[ALPHA] - 1) / 0.05
-        v[6] = 5 * (1 - cold / bg[MATTER])
-        for i in range(MAX_SPECIES):
-            if bg[NU_MASSLESS + i] > 0:
-                mass = bg[MASSES + i]
-                term = 5 * bg[STATES + i] * mass / (EV_PER_OMEGA_NU * bg[MATTER])
-                heaviness = math.log((mass + 0.04) / 0.25) / 1.8
-                for n in range(_N_PLAIN, _N_VARIABLES - 1):
-                    v[n] += term
-                    term *= heaviness
-                v[-1] += bg[STATES + i] / 3 * mass / (mass + _LIGHTEST)
-    return out
+def fill_variables(bg: Array, y_he: float, as_class: bool, v: Array) -> None:
+    """Add `VARIABLES` to ``v``, but for the time. CAMB has no offset for "states"."""
+    cold, cooling = bg[OMEGA_B] + bg[OMEGA_CDM], (T_CMB / bg[T_0]) ** 3
+    v[0] = math.log(bg[OMEGA_B] * cooling / 0.022)
+    v[1] = math.log(cold * cooling / 0.16) / 1.5
+    v[2] = 4 * bg[OMEGA_B] / cold - 0.7
+    v[3] = math.log((bg[N_EFF] + 4.4) / 7.8) / 0.38
+    v[4] = (y_he - 0.25) / 0.07
+    v[5] = (bg[ALPHA] - 1) / 0.05
+    v[6] = 5 * (1 - cold / bg[MATTER])
+    for i in range(MAX_SPECIES):
+        if bg[NU_MASSLESS + i] > 0:
+            mass = bg[MASSES + i]
+            term = 5 * bg[STATES + i] * mass / (EV_PER_OMEGA_NU * bg[MATTER])
+            heaviness = math.log((mass + 0.04) / 0.25) / 1.8
+            for n in range(_N_PLAIN, _N_VARIABLES - 1):
+                v[n] += term
+                term *= heaviness
+            v[-1] += as_class * bg[STATES + i] / 3 * mass / (mass + _LIGHTEST)
 
 
 @kernel
@@ -71,7 +68,7 @@ def monomials(values: Array, z: Array, terms: Array) -> Array:
 
     Term 0 is 1. Term n is the term ``terms[n, 0]`` times the variable ``terms[n, 1]``.
     """
-    out, v = np.empty((len(values) * len(z), len(terms))), np.empty(_N_VARIABLES)
+    out, v = np.empty((len(values) * len(z), len(terms)), np.float32), np.empty(_N_VARIABLES, np.float32)
     for b in range(len(values)):
         for i in range(_N_VARIABLES):
             v[i] = values[b, i]
@@ -87,13 +84,23 @@ def monomials(values: Array, z: Array, terms: Array) -> Array:
 _NO_TIME = np.zeros(1)
 
 
-def transfer_correction(values: Array, arrays: Mapping[str, Array]) -> Array:
-    """Return what to add to ln T, with axes (cosmology, node)."""
+@kernel
+def _add(total: Array, correction: Array) -> None:
+    """Add in place, in a fifth of the time that NumPy takes to mix precisions."""
+    flat, small = total.ravel(), correction.ravel()
+    for i in range(len(flat)):
+        flat[i] += small[i]
+
+
+def correct_transfer(table: Array, values: Array, arrays: Mapping[str, Array]) -> None:
+    """Correct ln T, which is contiguous and has the axes (cosmology, node)."""
     terms = monomials(values, _NO_TIME, arrays["transfer_terms"])
-    return terms.dot(arrays["transfer_weights"]).dot(arrays["transfer_shapes"])
+    _add(table, terms.dot(arrays["transfer_weights"]).dot(arrays["transfer_shapes"]))
 
 
-def growth_correction(values: Array, z: Array, arrays: Mapping[str, Array]) -> Array:
-    """Return what to add to the result of `growth`."""
+def correct_growth(
+    table: Array, values: Array, z: Array, arrays: Mapping[str, Array]
+) -> None:
+    """Correct the result of `growth`."""
     terms = monomials(values, z, arrays["growth_terms"])
-    return terms.dot(arrays["growth_weights"]).reshape(-1, len(z), 2, GROWTH_NODES)
+    _add(table, terms.dot(arrays["growth_weights"]))

@@ -7,12 +7,29 @@ import numpy as np
 from .background import curvature_of
 from .constants import H100
 from .cosmology import A_S, K_PIVOT, N_S, OMEGA_B, OMEGA_CDM, RUNNING, Array, H
-from .grid import NODES, position
+from .grid import GROWTH_NODES, NODES, position
 from .jit import inline, kernel
-from .vector_math import exp
+from .vector_math import exp, log
 
 # The slope at a node takes this many neighbours on each side.
 _MARGIN = 3
+
+
+@kernel
+def tabulate(log_transfer: Array, log_growth: Array, spline: Array) -> Array:
+    """Return ln(T D), with axes (cosmology, z, node), given `Grid.from_growth`."""
+    out = np.empty((len(log_growth), log_growth.shape[1], spline.shape[1]))
+    for b in range(len(out)):
+        for m in range(out.shape[1]):
+            row, d = out[b, m], log_growth[b, m]
+            for j in range(len(row)):
+                row[j] = log_transfer[b, j]
+            for i in range(0, GROWTH_NODES, 4):
+                d0, d1, d2, d3 = d[i], d[i + 1], d[i + 2], d[i + 3]
+                s0, s1, s2, s3 = spline[i], spline[i + 1], spline[i + 2], spline[i + 3]
+                for j in range(len(row)):
+                    row[j] += d0 * s0[j] + d1 * s1[j] + d2 * s2[j] + d3 * s3[j]
+    return out
 
 
 @inline
@@ -69,13 +86,7 @@ def fill_primordial(
 
 @kernel
 def fill_power(
-    bgs: Array,
-    scale: Array,
-    tables: Array,
-    k: Array,
-    log_k: Array,
-    in_h: bool,
-    out: Array,
+    bgs: Array, scale: Array, tables: Array, k: Array, in_h: bool, out: Array
 ) -> None:
     """Fill ``out`` (cosmology, z, k) with P, in Mpc^3, at k in 1/Mpc or h/Mpc.
 
@@ -85,6 +96,9 @@ def fill_power(
     n = tables.shape[2]
     cubics, factors = np.empty((4, n)), np.empty((2, len(k)))
     index, place = np.empty(len(k), np.uint32), np.empty((2, len(k)))
+    log_k = np.empty(len(k))
+    for j in range(len(k)):
+        log_k[j] = log(k[j])
     for b in range(len(bgs)):
         stretch = bgs[b, H] if in_h else 1.0
         fill_primordial(bgs[b], k, log_k, stretch, factors)

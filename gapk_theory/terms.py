@@ -20,11 +20,13 @@ from .vector_math import exp
 MAX_LOG_POWER = 4
 #: {slot: [{"coefficient": c, "powers": {variable: power}, "logs": {variable: n}}]}
 Formula: TypeAlias = Mapping[str, Sequence[Mapping[str, Any]]]
+# The columns of a packed formula. A term's last factor has its slot and coefficient.
+_VARIABLE, _POWER, _LOG_POWER, _SLOT, _COEFFICIENT = range(5)
 
 
 def pack(formula: Formula, slots: Sequence[str], variables: Sequence[str]) -> Array:
-    """Return a column for each term: slot, coefficient, powers, then each n."""
-    columns = []
+    """Return a row for each factor of each term, for `evaluate`."""
+    rows = []
     for slot, terms in formula.items():
         for term in terms:
             powers, logs = term.get("powers", {}), term.get("logs", {})
@@ -32,32 +34,37 @@ def pack(formula: Formula, slots: Sequence[str], variables: Sequence[str]) -> Ar
                 raise InputError(f"A formula has unknown names: {sorted(unknown)}.")
             if any(n not in range(MAX_LOG_POWER + 1) for n in logs.values()):
                 raise InputError(f"A formula has an unsupported power of ln: {logs}.")
-            columns.append(
-                [slots.index(slot), term["coefficient"]]
-                + [part.get(name, 0) for part in (powers, logs) for name in variables]
-            )
-    return np.ascontiguousarray(np.array(columns, dtype=float).T)
+            rows += [
+                [variables.index(name), powers.get(name, 0), logs.get(name, 0), -1, 0]
+                for name in sorted({*powers, *logs}) or variables[:1]
+            ]
+            rows[-1][_SLOT:] = slots.index(slot), term["coefficient"]
+    return np.array(rows, dtype=float)
 
 
 @kernel
 def evaluate(table: Array, logs: Array, n_slots: int) -> Array:
     """Return each slot of a packed formula, given the logarithms of its variables."""
-    n_variables, n_terms = (table.shape[0] - 2) // 2, table.shape[1]
-    work = np.empty((2, n_terms))
-    for t in range(n_terms):
-        work[0, t], work[1, t] = 0.0, table[1, t]
-    for v in range(n_variables):
-        x = logs[v]
-        for t in range(n_terms):
-            work[0, t] += table[2 + v, t] * x
-            n = table[2 + n_variables + v, t]
-            factor = 1.0
-            for order in range(MAX_LOG_POWER):
-                factor *= x if n > order else 1.0
-            work[1, t] *= factor
-    for t in range(n_terms):
+    # Each term's exponent, the rest of it, and its slot; then the powers of the logs.
+    work = np.empty((4 + MAX_LOG_POWER, max(len(table), len(logs))))
+    for v in range(len(logs)):
+        work[3, v] = 1.0
+        for n in range(MAX_LOG_POWER):
+            work[4 + n, v] = work[3 + n, v] * logs[v]
+    terms, exponent, product = np.uint32(0), 0.0, 1.0
+    for i in range(len(table)):
+        place = np.uint32(table[i, _VARIABLE])
+        exponent += table[i, _POWER] * logs[place]
+        product *= work[np.uint32(3 + table[i, _LOG_POWER]), place]
+        if table[i, _SLOT] >= 0:
+            work[0, terms], work[2, terms] = exponent, table[i, _SLOT]
+            work[1, terms] = product * table[i, _COEFFICIENT]
+            terms, exponent, product = np.uint32(terms + 1), 0.0, 1.0
+    for t in range(terms):
         work[1, t] *= exp(work[0, t])
-    values = np.zeros(n_slots)
-    for t in range(n_terms):
-        values[int(table[0, t])] += work[1, t]
+    values, total = np.zeros(n_slots), 0.0
+    for t in range(terms):
+        total += work[1, t]
+        if t + 1 == terms or work[2, t + 1] != work[2, t]:
+            values[np.uint32(work[2, t])], total = total, 0.0
     return values

@@ -21,10 +21,10 @@ def top_hat_squared(y: Array) -> Array:
 
 
 @lru_cache(maxsize=16)
-def sphere_weights(radii: tuple[float, ...]) -> tuple[Array, Array, Array]:
-    """Return k, ln k, and the matrix for which sigma^2(R) = P(k) @ matrix."""
+def sphere_weights(radii: tuple[float, ...]) -> tuple[Array, Array]:
+    """Return k, and the matrix for which sigma^2(R) = P(k) @ matrix."""
     first = math.floor(math.log(min(3e-4, 3e-3 / max(radii))) / _STEP)
     log_k = _STEP * np.arange(first, math.log(max(1.0, 100 / min(radii))) / _STEP)
     k = np.exp(log_k)
     weights = _STEP / (2 * math.pi**2) * k[:, None] ** 3
-    return k, log_k, weights * top_hat_squared(np.outer(k, radii))
+    return k, weights * top_hat_squared(np.outer(k, radii))

@@ -4,12 +4,13 @@ A call to the C library stops a loop from using the processor's vector units. Th
 are plain arithmetic, and so cost a fifth as much. They do not check their arguments.
 """
 
-from math import factorial, pi
+from math import factorial, isfinite, pi
 from math import log as _log
 
 import numpy as np
 
-from .jit import inline
+from .cosmology import Array
+from .jit import inline, kernel
 
 _LN2 = _log(2)
 _EXP_SERIES = tuple(1 / factorial(n) for n in range(10, -1, -1))
@@ -24,11 +25,14 @@ _SHIFT_BITS, _ONE_BITS, _ROOT_HALF_BITS = (
 
 @inline
 def polynomial(coefficients: tuple[float, ...], x: float) -> float:
-    """Evaluate a polynomial, given its highest power first."""
-    total = 0.0
-    for coefficient in coefficients:
-        total = total * x + coefficient
-    return total
+    """Evaluate a polynomial, given its highest power first.
+
+    The processor works on the even and the odd powers at once.
+    """
+    square, first, second = x * x, coefficients[0], coefficients[1]
+    for i in range(2, len(coefficients)):
+        first, second = second, first * square + coefficients[i]
+    return first * x + second
 
 
 @inline
@@ -57,3 +61,12 @@ def sin(x: float) -> float:
     n = np.rint(x * (1 / pi))
     r = (x - n * pi) * (1 - 2 * (n - 2 * np.floor(0.5 * n)))
     return r * polynomial(_SIN_SERIES, r * r)
+
+
+@kernel
+def all_finite(values: Array) -> bool:
+    """Tell whether an array has no NaN or infinity."""
+    flat, total = values.ravel(), 0.0
+    for i in range(len(flat)):
+        total += flat[i]
+    return isfinite(total)

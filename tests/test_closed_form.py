@@ -16,7 +16,7 @@ def factors(x=X, **parameters):
     bg = backgrounds(Cosmology(**parameters).rows[None])[0]
     table = coefficients.load().tables["closed_form"]
     s, out = closed_form.closed_horizon(bg, table), np.empty((2, len(x)))
-    closed_form.fill_log_transfer(bg, s, table, x, np.log(x), *out)
+    closed_form.fill_log_transfer(bg, s, table, x, *out)
     return s, *out
 
 

@@ -21,7 +21,7 @@ def kernel_cases(name):
     if name == "closed_form":
         table, k = tables[name], np.geomspace(1e-4, 50, 40)
         s, out = closed_form.closed_horizon(BG, table), np.empty((2, len(k)))
-        closed_form.fill_log_transfer(BG, s, table, k * s, np.log(k * s), *out)
+        closed_form.fill_log_transfer(BG, s, table, k * s, *out)
         cooling = 2.7255 / COSMO.T_cmb
         rest = COSMO.omega_b * cooling**3, COSMO.omega_cdm * cooling**3, COSMO.N_eff
         values = np.exp(out.sum(axis=0))

@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from scipy.interpolate import CubicSpline
@@ -11,7 +12,7 @@ from ..coefficients import pack_formulas
 from ..cosmology import Array
 from ..grid import GROWTH_X, grid
 from ..models import evolved_factors
-from ..residual import MOMENTS, VARIABLES, monomials, variables
+from ..residual import MOMENTS, VARIABLES, monomials
 from ..terms import Formula
 from .ridge import fit_columns
 from .runs import REDSHIFTS, Run
@@ -43,10 +44,10 @@ _TRANSFER_TERMS, _GROWTH_TERMS = 600, 200
 _SHAPE_TOLERANCE = 4e-5
 
 
-def largest_terms(sizes: Mapping[str, float], count: int) -> tuple[Array, Array, Array]:
+def largest_terms(sizes: Mapping[str, float], count: int) -> tuple[Array, Array, Any]:
     """Return the largest terms for `monomials`, their sizes, and which have neutrinos."""
     factors = sorted((VARIABLES.index(name), size) for name, size in sizes.items())
-    heap, terms = [(-1.0, 0, 0)], []
+    heap, terms = [(-1.0, 0, 0)], list[tuple[int, int, float, bool]]()
     while len(terms) < count:
         size, parent, last = heapq.heappop(heap)
         has_moment = VARIABLES[last] in MOMENTS
@@ -121,10 +122,9 @@ def fit(
     trust = np.array([1 / tolerance for group, tolerance in groups for _ in group])
     bgs = backgrounds(np.array([run.cosmology.rows for run in runs]))
     t, nodes = pack_formulas(formulas), grid()
-    y_he, scales, smooth, wiggles = evolved_factors(
-        bgs, t["helium"], t["drag"], t["closed_form"], nodes.x, nodes.log_x, True
+    scales, factors, values = evolved_factors(
+        bgs, t["helium"], t["drag"], t["closed_form"], nodes.x, True, True
     )
     transfers, changes = _targets(runs, scales)
-    values = variables(bgs, y_he)
-    transfer = _fit_transfer(values, transfers - smooth - wiggles, trust)
+    transfer = _fit_transfer(values, transfers - factors.sum(axis=0), trust)
     return transfer | _fit_growth(values, changes, trust)

@@ -21,11 +21,5 @@ def log_transfers(run: Run, scale: float) -> Array:
     tables = log_growth[:, [ALL_MATTER, COLD]].swapaxes(0, 1) @ grid().from_growth
     bare = np.empty((1, 2 * len(REDSHIFTS), len(run.k)))
     tables = tables.reshape(1, 2 * len(REDSHIFTS), -1)
-    fill_power(bgs, scales, tables, run.k, np.log(run.k), False, bare)
+    fill_power(bgs, scales, tables, run.k, False, bare)
     return 0.5 * np.log(run.power / bare.reshape(run.power.shape))
-
-
-def log_transfer(run: Run) -> tuple[Array, Array]:
-    """Return x = k r_d, and ln T there from the cold matter at z = 0."""
-    r_d = run.derived["rs_d"]
-    return run.k * r_d, log_transfers(run, r_d)[1, 0]

@@ -63,7 +63,7 @@ def _weights(logs: Array) -> Array:
 
 def _bends(bgs: Array, logs: Array, scales: Array) -> Array:
     """Return the logarithm of r_d over its power law."""
-    table = pack(POWER_LAW, ["horizon"], closed_form.VARIABLES[:4])
+    table = pack(POWER_LAW, ["horizon"], closed_form.VARIABLES)
     power_law = [evaluate(table, row, 1)[0] for row in logs]
     return np.log(scales * bgs[:, T_0] / T_CMB) - power_law
 
@@ -84,10 +84,10 @@ def leaves(gene: Gene) -> int:
 def bend(runs: Sequence[Run], fits: Mapping[str, Formula]) -> Problem:
     """The slot ``bend``, fitted to the integral for r_d with the helium of BBN."""
     bgs = backgrounds(np.array([replace(r.cosmology, YHe=None).rows for r in runs]))
-    logs = np.array([closed_form.log_variables(bg)[0][:4] for bg in bgs])
+    logs = np.array([closed_form.log_variables(bg)[0] for bg in bgs])
     misfit = Misfit(_bends(bgs, logs, _scales(bgs, fits)), _weights(logs))
     return direct(
-        "bend", closed_form.VARIABLES[:4], logs, misfit,
+        "bend", closed_form.VARIABLES, logs, misfit,
         max_leaves=BEND_LEAVES, leaves=leaves, max_power=2.0, max_factors=2, ridge=1e-8,
     )  # fmt: skip
 
@@ -125,7 +125,6 @@ def shape(runs: Sequence[Run], fits: Mapping[str, Formula]) -> Problem:
     logs, q_per_k = map(
         np.array, zip(*map(closed_form.log_variables, bgs), strict=True)
     )
-    logs = np.ascontiguousarray(logs[:, :4])
     target = [
         np.interp(_K, run.k, log_transfers(run, scale)[1, 0])
         for run, scale in zip(runs, scales, strict=True)
@@ -149,7 +148,7 @@ def shape(runs: Sequence[Run], fits: Mapping[str, Formula]) -> Problem:
         start[slot].append({"coefficient": power, "logs": {share: 1}})
         start[slot].append({"coefficient": -power, "logs": {"M": 1}})
     return Problem(
-        closed_form.SLOTS[:-2], closed_form.VARIABLES[:4], logs,
+        closed_form.SLOTS[:-2], closed_form.VARIABLES, logs,
         misfit.residual, misfit.accuracy, start,
         max_leaves=SHAPE_LEAVES, max_power=2.0, max_factors=2, log_share=0.7,
         leaves=leaves, ridge=1e-7,
