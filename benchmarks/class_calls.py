@@ -2,10 +2,10 @@
 
 import warnings
 
-from timing import duration, side_by_side, table  # isort: skip
-
 import classy
 import numpy as np
+from manual import duration, publish, table, times
+from timing import side_by_side
 
 import gapk_theory
 
@@ -36,13 +36,9 @@ def main():
             ours.set(PARS, omega_cdm=0.12 + 1e-9 * counter)
             loop(ours)
 
-        times = side_by_side(
+        spent = side_by_side(
             {"ours": at_a_new_point, "classy": lambda _, f=loop: f(theirs)}
         )
-        each = [duration(seconds / size) for seconds in times.values()]
-        rows.append([name, str(size), *each, f"{times['ours'] / times['classy']:.2f}"])
-    print(table(["call", "calls a point", "Class", "classy", "ratio"], rows))
-
-
-if __name__ == "__main__":
-    main()
+        each = [duration(seconds / size) for seconds in spent.values()]
+        rows.append([name, str(size), *each, times(spent["ours"] / spent["classy"])])
+    publish("class", table(["call", "calls a point", "Class", "classy", "ratio"], rows))

@@ -1,11 +1,11 @@
 """DES Y1 with GAPk beside camb and classy: chi2 across the posteriors, and a step."""
 
 import time
-from pathlib import Path
 
 import numpy as np
 from cobaya import get_model
 from cobaya.yaml import yaml_load_file
+from manual import ROOT, WORK, duration, publish, table, times
 from nonlinear_references import kept
 from scipy.optimize import least_squares
 
@@ -26,7 +26,7 @@ CLASS_ARGUMENTS = {
 
 def model(theory, likelihoods, dialect="camb"):
     """Return the model of yaml/des_y1.yaml, with this theory and these likelihoods."""
-    info = yaml_load_file(str(Path(__file__).parents[1] / "yaml" / "des_y1.yaml"))
+    info = yaml_load_file(str(ROOT / "yaml" / "des_y1.yaml"))
     options, params = info["theory"][GAPK], info["params"]
     if dialect == "class":
         options = {"extra_args": dict(CLASS_ARGUMENTS)}
@@ -80,15 +80,14 @@ def chi2(full, sample, count=None):
     return {"chi2": -2 * np.array([full.loglikes(p)[0] for p in points])}
 
 
-def accuracy(folder):
-    """Print the largest difference in each chi2, on its own posterior and the joint one."""
-    ours = model(GAPK, NAMES | WEYL)
+def accuracy():
+    """Give the largest difference in each chi2, on its own posterior and the joint one."""
+    folder, lines, ours = WORK / "nonlinear", [], model(GAPK, NAMES | WEYL)
     sample = kept(folder / "des_points.npz", draws, ours)
     cases = {
         "camb": (ours, NAMES | WEYL, None),
         "classy": (model(GAPK, NAMES, "class"), NAMES, DRAWS["joint"]),
     }
-    print("| likelihood | code | points | its chi2 | largest difference |")
     for code, (full, likelihoods, count) in cases.items():
 
         def reference(code=code, likelihoods=likelihoods, count=count):
@@ -100,22 +99,30 @@ def accuracy(folder):
         for i, name in enumerate(likelihoods):
             own = "shear" if name in WEYL else name.removeprefix("des_y1.")
             rows = np.isin(sample["sources"][:count], ["joint", own])
-            print(
-                f"| {name} | {code} | {rows.sum()} | {theirs[rows, i].min():.0f} to "
-                f"{theirs[rows, i].max():.0f} | {abs(difference[rows, i]).max():.3f} |"
+            span = f"{theirs[rows, i].min():.0f} to {theirs[rows, i].max():.0f}"
+            lines.append(
+                [
+                    f"`{name}`",
+                    code,
+                    rows.sum(),
+                    span,
+                    f"{abs(difference[rows, i]).max():.3f}",
+                ]
             )
+    header = ["likelihood", "code", "points", "its chi2", "largest difference"]
+    publish("des accuracy", table(header, lines))
 
 
 def speed():
-    """Print the time of a des_y1.joint step in which every parameter changes."""
+    """Give the time of a des_y1.joint step in which every parameter changes."""
     models = {name: model(name, {"des_y1.joint": None}) for name in (GAPK, "camb")}
     rng = np.random.default_rng(1)
-    times = {name: [] for name in (*models, "floor")}
+    spent = {name: [] for name in (*models, "floor")}
 
     def step(name, full, point):
         start = time.process_time()
         full.logposterior(point)
-        times[name].append(time.process_time() - start)
+        spent[name].append(time.process_time() - start)
 
     for _ in range(5):
         step("camb", models["camb"], models["camb"].prior.reference(random_state=rng))
@@ -125,8 +132,7 @@ def speed():
             # With only a nuisance parameter changed, the theory is not called.
             point[-1] += 0.01
             step("floor", models[GAPK], point)
-    slow, fast, floor = (np.median(times[name]) for name in ("camb", GAPK, "floor"))
-    print(
-        f"des_y1.joint step: camb {slow:.2f} s, GAPk {1e3 * fast:.1f} ms "
-        f"({slow / fast:.0f} times faster), of which the likelihood {1e3 * floor:.1f} ms"
-    )
+    slow, fast, floor = (np.median(spent[name]) for name in ("camb", GAPK, "floor"))
+    row = [duration(fast), duration(floor), f"{duration(slow)} ({times(slow / fast)})"]
+    header = ["Cobaya step", "GAPk", "the likelihood alone", "camb"]
+    publish("des", table(header, [["`des_y1.joint`", *row]]))

@@ -1,9 +1,10 @@
-"""The rival emulators, for those of them that are installed.
+"""The rivals, for those of them that are installed.
 
-They are symbolic_pofk (syren-new, Sui et al. 2024) and cosmopower-jax. Each function
+The emulators are symbolic_pofk (syren-new, Sui et al. 2024) and cosmopower-jax. Each
 takes a `Cosmology` and returns k in 1/Mpc and the linear P(k) today, in Mpc^3.
 """
 
+import os
 from importlib.util import find_spec
 
 import numpy as np
@@ -47,15 +48,65 @@ def cosmopower():
     return spectrum
 
 
+def desilike(options):
+    """Return a call of its likelihood for the BOSS files that ``options`` name."""
+    import jax
+    from cosmoprimo import Cosmology
+    from desilike.likelihoods import ObservablesGaussianLikelihood
+    from desilike.observables import galaxy_clustering as observables
+    from desilike.theories import galaxy_clustering as theories
+
+    monopole, quadrupole, covariance = map(
+        np.loadtxt, [*options.data_files, options.file(options.covariance)]
+    )
+    bins = (monopole[:, 0] > 50) & (monopole[:, 0] < 150)
+    rows = np.r_[bins, bins]
+    # The template is made once, so its source does not affect the time of a call.
+    fiducial = Cosmology(
+        h=0.676, Omega_m=0.31, omega_b=0.022, n_s=0.97, engine="eisenstein_hu"
+    )
+    theory = theories.DampedBAOWigglesTracerCorrelationFunctionMultipoles(
+        template=theories.BAOPowerSpectrumTemplate(z=0.61, fiducial=fiducial),
+        mode="reciso",
+        broadband="power3",
+    )
+    observable = observables.TracerCorrelationFunctionMultipolesObservable(
+        data=np.r_[monopole[bins, 1], quadrupole[bins, 1]],
+        s=monopole[bins, 0],
+        ells=(0, 2),
+        theory=theory,
+    )
+    likelihood = ObservablesGaussianLikelihood(
+        observables=[observable], covariance=covariance[np.ix_(rows, rows)]
+    )
+    for term in likelihood.all_params.select(basename="al*", varied=True):
+        term.update(derived=".marg")
+    for name in ("sigmas", "sigmapar", "sigmaper", "dbeta"):
+        likelihood.all_params[name].update(fixed=False)
+    likelihood()
+    compiled = jax.jit(likelihood)
+    start = {p.name: float(p.value) for p in likelihood.varied_params}
+    return lambda n: float(compiled({k: v + 1e-8 * n for k, v in start.items()}))
+
+
+def is_installed(module):
+    if not (found := find_spec(module)):
+        print(f"({module} is left out: it is not installed.)\n")
+    return bool(found)
+
+
 def installed():
-    """Return the peers that can be imported, by name, and say which cannot."""
-    peers = {}
-    for name, module, make in [
-        ("syren-new", "symbolic_pofk", syren),
-        ("CosmoPower-JAX", "cosmopower_jax", cosmopower),
-    ]:
-        if find_spec(module):
-            peers[name] = make()
-        else:
-            print(f"({name} is left out: {module} is not installed.)\n")
-    return peers
+    """Return the emulators that can be imported, by name."""
+    known = {
+        "syren-new": ("symbolic_pofk", syren),
+        "CosmoPower-JAX": ("cosmopower_jax", cosmopower),
+    }
+    return {
+        name: make() for name, (module, make) in known.items() if is_installed(module)
+    }
+
+
+def use_one_core():
+    """JAX starts a thread for each core that the process may use."""
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})

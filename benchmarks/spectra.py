@@ -1,15 +1,11 @@
 """Time ``linear_power`` beside its peers, and every function on small and large inputs."""
 
-import os
-import subprocess
-import sys
-import time
 import tracemalloc
-
-from timing import duration, side_by_side, table  # isort: skip
 
 import numpy as np
 import peers
+from manual import duration, publish, table, times
+from timing import side_by_side
 
 import gapk_theory as gapk
 
@@ -39,6 +35,7 @@ def points(without=()):
 
 def against_peers():
     """Our times include building the `Cosmology`; the peers' do not."""
+    peers.use_one_core()
     single, batch = points(), draw(1000)
     built, built_batch = [gapk.Cosmology(**p) for p in single], gapk.Cosmology(**batch)
     calls = {
@@ -50,16 +47,18 @@ def against_peers():
         calls[name, 1] = lambda n, f=spectrum: f(built[n % 64])
         if name != "syren-new":
             calls[name, 1000] = lambda n, f=spectrum: f(built_batch)
-    times = side_by_side(calls, 9)
+    spent = side_by_side(calls, 15)
     rows = []
     for size in (1, 1000):
-        ours = times["gapk", size] / size
+        ours = spent["gapk", size] / size
         theirs = [
-            times.get((name, size), size * times[name, 1]) / size for name in rivals
+            spent.get((name, size), size * spent[name, 1]) / size for name in rivals
         ]
-        cells = [f"{duration(t)} ({t / ours:.1f}x)" for t in theirs]
+        cells = [f"{duration(t)} ({times(t / ours)})" for t in theirs]
         rows.append([f"batch of {size:,}", duration(ours), *cells])
-    print(table(["each spectrum, 420 k", "`linear_power`", *rivals], rows))
+    publish(
+        "emulators", table(["each spectrum, 420 k", "`linear_power`", *rivals], rows)
+    )
 
 
 def features():
@@ -91,6 +90,13 @@ def features():
             for name in ("deformation", "published_deformation")
         },
         "`no_wiggle_power`": call(gapk.no_wiggle_power, K),
+        **{
+            f"`nonlinear_power`, {name}, {n} z": call(
+                gapk.nonlinear_power, K, z_100[:n], method=name
+            )
+            for name in ("halofit", "hmcode2020")
+            for n in (1, 100)
+        },
         "`sigma8`": call(gapk.sigma8),
         "`fsigma8`, 100 z": call(gapk.fsigma8, z_100),
         "`drag_horizon`": call(gapk.drag_horizon),
@@ -102,7 +108,7 @@ def features():
         },
     }
     rows = [[name, duration(t)] for name, t in side_by_side(calls, 3, 0.05).items()]
-    print(table(["one new cosmology", "time"], rows))
+    publish("functions", table(["one new cosmology", "time"], rows))
 
 
 def batches():
@@ -122,40 +128,12 @@ def batches():
         calls = {n: lambda _, c=c, f=function: f(c) for n, c in cosmologies.items()}
         small, large = side_by_side(calls, 2, 0).values()
         rows.append([name, duration(large / 100_000), f"{large / small:.1f}"])
-    print(table(["batch of 100,000", "each", "time over that of 10,000"], rows))
     tracemalloc.start()
     size = gapk.linear_power(gapk.Cosmology(**draw(100_000)), K).nbytes
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    print(
-        f"100,000 spectra peak at {peak / size:.2f} times the memory of the result.\n"
+    text = table(["batch of 100,000", "each", "time over that of 10,000"], rows)
+    memory = (
+        f"100,000 spectra peak at {peak / size:.2f} times the memory of the result."
     )
-
-
-def cold_start():
-    program = (
-        "import gapk_theory as g; g.linear_power(g.Cosmology(m_nu=0.06), [0.1], 0.5)"
-    )
-    times = []
-    for _ in range(5):
-        start = time.perf_counter()
-        subprocess.run([sys.executable, "-c", program], check=True)
-        times.append(time.perf_counter() - start)
-    print(
-        f"Starting Python, importing and a first spectrum take {duration(min(times))}.\n"
-    )
-
-
-def main():
-    # JAX starts a thread for each core that the process may use.
-    if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    parts = {
-        part.__name__: part for part in (against_peers, features, batches, cold_start)
-    }
-    for name in sys.argv[1:] or parts:
-        parts[name]()
-
-
-if __name__ == "__main__":
-    main()
+    publish("batches", f"{text}\n\n{memory}")

@@ -1,11 +1,7 @@
-"""Time things side by side: in turns, on one thread, by the processor time they use."""
+"""Time things side by side: in turns, by the processor time they use."""
 
-import os
 import time
 from collections.abc import Callable, Mapping
-
-for _variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
-    os.environ[_variable] = "1"
 
 
 def side_by_side(
@@ -29,17 +25,3 @@ def side_by_side(
             spent = time.process_time() - start
             best[name] = min(best[name], spent / (counter - first))
     return best
-
-
-def duration(seconds: float) -> str:
-    """Write a time to three figures."""
-    for unit, size in (("s", 1.0), ("ms", 1e-3)):
-        if seconds >= size * 0.9995:
-            return f"{seconds / size:.3g} {unit}"
-    return f"{seconds * 1e6:.3g} µs"
-
-
-def table(header: list[str], rows: list[list[str]]) -> str:
-    """Return a Markdown table."""
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join("| " + " | ".join(line) + " |" for line in lines) + "\n"

@@ -3,11 +3,13 @@
 import inspect
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from cobaya.likelihood import AbsorbUnusedParamsLikelihood
 from cobaya.model import Model
+from cobaya.yaml import yaml_load_file
 
 from . import gravity
 from .errors import InputError, suggestion
@@ -125,3 +127,15 @@ def check_cmb_requests(model: Model, theory: Any) -> None:
                     "classy or camb for this run, or replace the CMB likelihood with the "
                     "compressed prior gapk_likelihoods.compressed_cmb."
                 )
+
+
+def reusable_input(path: str | Path) -> dict[str, Any]:
+    """Read a run's updated input, without what binds it to that run's code."""
+    info = dict(yaml_load_file(str(path)))
+    stale = ("input_params", "output_params", "speed", "version", "coefficient_set")
+    for kind in ("theory", "likelihood"):
+        info[kind] = {
+            name: {k: v for k, v in (options or {}).items() if k not in stale}
+            for name, options in (info.get(kind) or {}).items()
+        }
+    return info

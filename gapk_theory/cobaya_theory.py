@@ -54,6 +54,8 @@ class GAPk(BoltzmannBase):
     coefficient_set: str | None
     external_primordial_pk: bool
     use_non_linear_ratio: bool
+    renames: Any
+    _must_provide: Any
 
     @classmethod
     def get_modified_defaults(cls, defaults: Any, input_options: Any = None) -> Any:
@@ -140,7 +142,7 @@ class GAPk(BoltzmannBase):
             model, self.input_params, [*self.extra_args]
         )
         sampled = cobaya_model.sampled_inputs(model)
-        given = {
+        read = {
             name: VARYING if name in sampled else values[name]
             for name in self.input_params
             if name not in self.helper_inputs
@@ -150,7 +152,7 @@ class GAPk(BoltzmannBase):
             for k, v in self.extra_args.items()
             if v is not None or k == "non_linear"
         }
-        given = self._renamed(given | extra)
+        given = self._renamed(read | extra)
         settings = Settings(
             model=self.model,
             gravity=self.gravity,
@@ -352,9 +354,8 @@ class GAPk(BoltzmannBase):
         limits, state = (extrap_kmin, extrap_kmax), self.current_state
         key = ("Pk_interpolator", bool(nonlinear), *limits, *sorted(var_pair))
         if key not in state:
-            state[key] = PowerInterpolator.of_grid(
-                *self.get_Pk_grid(var_pair, nonlinear), *limits
-            )
+            k, z, power = self.get_Pk_grid(var_pair, nonlinear)
+            state[key] = PowerInterpolator.of_grid(k, z, power, *limits)
         return state[key]
 
     def _get_z_dependent(self, quantity: str, z: Any, pool: Any = None) -> Array:

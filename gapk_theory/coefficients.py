@@ -10,6 +10,7 @@ import json
 import zipfile
 from collections.abc import Mapping
 from functools import lru_cache
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,10 @@ TEMPLATES = {
     "camb_deuterium": (("log_DH",), thermal.HELIUM_VARIABLES),
     "camb_epochs": (thermal.EPOCHS, thermal.EPOCH_VARIABLES),
 }
+_RESIDUALS = (
+    ("transfer_terms", "transfer_weights", "transfer_shapes"),
+    ("growth_terms", "growth_weights"),
+)
 SHIPPED = Path(__file__).with_name("coefficients.npz")
 
 
@@ -56,6 +61,8 @@ class Coefficients:
         formulas: The evolved formulas, by name.
         tables: The same, packed for compiled code.
         arrays: The weights of the residual.
+        transfer_formulas, transfer_residual, growth_residual: Some of these, grouped
+            as the arguments of kernels.
         domains: Those of ``horizon`` (r_d and theta), ``extended`` and ``closed_form``.
     """
 
@@ -67,6 +74,12 @@ class Coefficients:
             name: np.ascontiguousarray(array, np.uint32 if "terms" in name else "f4")
             for name, array in arrays.items()
         }
+        self.transfer_formulas = itemgetter("helium", "drag", "closed_form")(
+            self.tables
+        )
+        self.transfer_residual, self.growth_residual = (
+            itemgetter(*names)(self.arrays) for names in _RESIDUALS
+        )
         subjects = {"horizon": "r_d and theta"}
         self.domains = {
             name: Domain(

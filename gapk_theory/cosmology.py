@@ -2,14 +2,13 @@
 
 import math
 from dataclasses import dataclass, field
-from operator import attrgetter
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .constants import N_EFF_PER_MASSIVE, T_CMB
-from .errors import DomainError, InputError
+from .errors import DomainError, InputError, check_choice
 
 Array: TypeAlias = NDArray[np.float64]
 #: A number, or an array of them.
@@ -35,12 +34,13 @@ _LOWEST = tuple(
     _TINY if name in _POSITIVE else 0.0 if name in _NOT_NEGATIVE else -1e300
     for name in ROW_FIELDS
 )
-_row_values = attrgetter(*ROW_FIELDS)
+_INDEX = {name: index for index, name in enumerate(ROW_FIELDS)}
+_NAMES = (*ROW_FIELDS, "mass_fractions", "nu_degeneracy")
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, init=False, eq=False)
 class Cosmology:
-    """A cosmology; the defaults are CLASS's. Any number may be an array.
+    """A cosmology, from keywords; the defaults are CLASS's. Any number may be an array.
 
     Attributes:
         h: H0 over 100 km/s/Mpc.
@@ -87,20 +87,21 @@ class Cosmology:
     nu_degeneracy: Value | tuple[Value, ...] = 1.0
     rows: Array = field(init=False, repr=False)
 
-    def __post_init__(self) -> None:
+    def __init__(self, **given: Value) -> None:
+        # Only what is given is checked, which halves the cost of a new cosmology.
+        own, values = vars(self), _DEFAULT_ROW.copy()
+        own.update(given)
+        for name, value in given.items():
+            index = _INDEX.get(name)
+            if index is None:
+                check_choice("parameter", name, _NAMES)
+            elif value.__class__ is float and _LOWEST[index] <= value <= 1e300:
+                values[index] = value
+            elif value is not None or index < Y_HE:
+                own[name] = values[index] = _checked(name, value, _LOWEST[index])
         if self.tau_reio is not None and self.z_reio is not None:
             raise InputError("Give tau_reio or z_reio, not both.")
-        values = list(_row_values(self))
-        for index, value in enumerate(values):
-            if value.__class__ is float and _LOWEST[index] <= value <= 1e300:
-                continue
-            if value is None and index >= Y_HE:
-                values[index] = -1.0
-                continue
-            values[index] = _checked(ROW_FIELDS[index], value, _LOWEST[index])
-            vars(self)[ROW_FIELDS[index]] = values[index]
-        values += self._species(values[M_NU], values[N_EFF])
-        vars(self)["rows"] = _stack(values)
+        own["rows"] = _stack(values + self._species(values[M_NU], values[N_EFF]))
 
     def _species(self, m_nu: Value, n_eff: Value) -> list[Value]:
         """Return the mass of one neutrino of each species, then their numbers."""
@@ -114,9 +115,9 @@ class Cosmology:
             )
         packed: list[Value] = [0.0] * (2 * MAX_SPECIES)
         total = massive = 0.0
-        for i, (fraction, count) in enumerate(zip(fractions, states, strict=True)):
-            fraction = _checked("mass_fractions", fraction, 0.0)
-            count = _checked("nu_degeneracy", count, _TINY)
+        for i in range(len(states)):
+            fraction = _checked("mass_fractions", fractions[i], 0.0)
+            count = _checked("nu_degeneracy", states[i], _TINY)
             packed[i] = m_nu * fraction / count
             packed[MAX_SPECIES + i] = count * (packed[i] > 0)
             total, massive = total + fraction, massive + packed[MAX_SPECIES + i]
@@ -149,8 +150,7 @@ class Cosmology:
                 return tuple(map(pick, value))
             return None if value is None else np.broadcast_to(value, self.shape)[index]
 
-        names = (*ROW_FIELDS, "mass_fractions", "nu_degeneracy")
-        return Cosmology(**{name: pick(getattr(self, name)) for name in names})
+        return Cosmology(**{name: pick(getattr(self, name)) for name in _NAMES})
 
     def _identity(self) -> tuple[tuple[int, ...], bytes]:
         return self.shape, self.rows.tobytes()
@@ -160,6 +160,10 @@ class Cosmology:
 
     def __hash__(self) -> int:
         return hash(self._identity())
+
+
+#: In a row, -1 stands for None.
+_DEFAULT_ROW = [getattr(Cosmology, name) for name in ROW_FIELDS[:Y_HE]] + [-1.0] * 3
 
 
 def _any(condition: Value) -> bool:

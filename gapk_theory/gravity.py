@@ -4,7 +4,7 @@ Both are ratios P / P_GR at ``k_h`` in h/Mpc, the unit of k_MG and k_T too. Hu-S
 f(R) is not here: it is a term of the growth equation.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
@@ -37,6 +37,7 @@ DEFAULTS: dict[str, dict[str, float]] = {
 }
 #: Above this, the published form's large-scale term swamps the BAO scales.
 MAX_PUBLISHED_BETA_T = 0.55
+_LEAK = f"beta_T <= {MAX_PUBLISHED_BETA_T}"
 #: The largest |fR0| that is accepted.
 MAX_F_R0 = 1e-2
 _K_LEVEL = 1.7
@@ -111,28 +112,26 @@ def deformation(k_h: Value, **parameters: Value) -> Value:
     return _blend(k_h, 1.0, DEFAULTS["deformation"] | parameters)
 
 
-def published_ratio(
-    k_h: Value,
-    h: Value,
-    omega_b: Value,
-    omega_cb: Value,
-    m_nu: Value,
-    parameters: Mapping[str, Value],
-) -> Value:
-    """Return `published_deformation`, given the four numbers that it needs."""
+def published_form(
+    k_h: Value, h: Value, omega_b: Value, omega_cb: Value, m_nu: Value
+) -> Callable[[Mapping[str, Value]], Value]:
+    """Return `published_deformation` of a cosmology, as a function of the parameters."""
     from .published import lcdm_growth_today, level_off, smooth_transfer
 
-    p = {**DEFAULTS["published_deformation"], **parameters}
-    limit = f"beta_T <= {MAX_PUBLISHED_BETA_T}"
-    _require(p["beta_T"] <= MAX_PUBLISHED_BETA_T, limit, "Large-scale power leaks")
     k_h = level_off(k_h, _K_LEVEL)
+    shape = smooth_transfer(k_h * h, omega_b, omega_cb) ** -2
     growth = lcdm_growth_today((omega_cb + m_nu / EV_PER_OMEGA_NU) / h**2)
-    return _blend(k_h, smooth_transfer(k_h * h, omega_b, omega_cb) ** -2, p) / growth**2
+
+    def ratio(parameters: Mapping[str, Value]) -> Value:
+        p = {**DEFAULTS["published_deformation"], **parameters}
+        _require(p["beta_T"] <= MAX_PUBLISHED_BETA_T, _LEAK, "Large-scale power leaks")
+        return _blend(k_h, shape, p) / growth**2
+
+    return ratio
 
 
 def published_deformation(k_h: Value, cosmo: Cosmology, **parameters: Value) -> Value:
     """Return Eq. 71 over the smooth LCDM spectrum of today. Its zeros are not GR."""
     check_names("published_deformation", set(parameters))
-    return published_ratio(
-        k_h, cosmo.h, cosmo.omega_b, cosmo.omega_cb, cosmo.m_nu, parameters
-    )
+    form = published_form(k_h, cosmo.h, cosmo.omega_b, cosmo.omega_cb, cosmo.m_nu)
+    return form(parameters)

@@ -49,7 +49,9 @@ def growth_spline(log_x: Array) -> Array:
         basis[[2, -3]] += basis[[0, -1]]
         return basis[1:-1]
 
-    return np.ascontiguousarray(np.linalg.solve(b_splines(knots), b_splines(log_x)), float)
+    return np.ascontiguousarray(
+        np.linalg.solve(b_splines(knots), b_splines(log_x)), float
+    )
 
 
 @cache

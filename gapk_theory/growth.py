@@ -228,6 +228,8 @@ def growth(bgs: Array, scale: Array, f_r0: Array, z: Array) -> Array:
         if math.isnan(offset):
             out[b].fill(math.nan)
         else:
-            solution = _integrate(factors, scale[b], species, _step_at(factors, earliest))
+            solution = _integrate(
+                factors, scale[b], species, _step_at(factors, earliest)
+            )
             _read_off(bgs[b], factors, offset, solution, z, out[b])
     return out

@@ -19,7 +19,7 @@ from .cosmology import MAX_SPECIES, OMEGA_B, OMEGA_CDM, OMEGA_K, T_0, W0, WA, Ar
 from .jit import inline, kernel
 from .vector_math import exp
 
-_STEPS, _MAX_STEPS = 18, 2000
+_STEPS, _MAX_STEPS = 16, 2000
 # ln a = -(LATE v + EARLY v^3), with v even from 1 to 0: short steps for dark energy.
 _LATE, _EARLY = 2.4, 4.5
 # Steps are halved while one changes H'/H, or H beyond matter's rate, by more than this.

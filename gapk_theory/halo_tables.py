@@ -27,8 +27,9 @@ REDSHIFT_STEP = 0.1
 
 @cache
 def spheres() -> tuple[Array, Array, Array]:
-    """Return `sphere_weights` for the table's radii, and last for 8 Mpc/h."""
-    return sphere_weights((*np.exp(LOG_RADII).tolist(), 8.0))
+    """Return k, ln k and `sphere_weights` for the table's radii, and last 8 Mpc/h."""
+    k, weights = sphere_weights((*np.exp(LOG_RADII).tolist(), 8.0))
+    return k, np.log(k), weights
 
 
 def node_count(places: Array) -> int:
@@ -44,8 +45,7 @@ def redshift_nodes(z: Array) -> tuple[Array, Array]:
 
 def power_on_nodes(point: Point, nodes: Array, pair: Pair) -> Array:
     """Return P in (Mpc/h)^3, with axes (cosmology, node, the k of `spheres`)."""
-    k, _ = spheres()
-    power = point.power(k, nodes, pair, in_h=True)
+    power = point.power(spheres()[0], nodes, pair, in_h=True)
     power *= point.bgs[:, H, None, None] ** 3
     return power
 

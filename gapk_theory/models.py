@@ -95,7 +95,9 @@ def evolved_factors(
     for b in range(len(bgs)):
         bg = bgs[b]
         y_he = helium(bg, bbn)
-        scale[b] = wiggle_scale(bg, y_he, drag) if exact else closed_horizon(bg, formula)
+        scale[b] = (
+            wiggle_scale(bg, y_he, drag) if exact else closed_horizon(bg, formula)
+        )
         fill_log_transfer(bg, scale[b], formula, x, factors[0, b], factors[1, b])
         fill_variables(bg, y_he, as_class, variables[b])
     return scale, factors, variables
@@ -108,20 +110,38 @@ def _smoother() -> Array:
     return np.ascontiguousarray(smoother(grid().x).T)
 
 
+@kernel
+def _extended(
+    bgs: Array,
+    formulas: tuple[Array, Array, Array],
+    residual: tuple[Array, Array, Array],
+    x: Array,
+    as_class: bool,
+) -> tuple[Array, Array, Array]:
+    """Return `evolved_factors`, with the whole corrected ln T in place of ln T_w."""
+    scale, factors, variables = evolved_factors(bgs, *formulas, x, True, as_class)
+    for b in range(len(bgs)):
+        correct_transfer(factors[1, b], variables[b], *residual)
+        for j in range(NODES):
+            factors[1, b, j] += factors[0, b, j]
+    return scale, factors, variables
+
+
 def _evolved(
     bgs: Array, coefficients: Coefficients, extended: bool, wiggly: bool, dialect: str
 ) -> Transfer:
-    nodes, t = grid(), coefficients.tables
-    scale, factors, variables = evolved_factors(
-        bgs, t["helium"], t["drag"], t["closed_form"], nodes.x, extended, dialect == "class"
-    )
-    smooth, wiggles = factors[0], factors[1]
+    nodes, formulas = grid(), coefficients.transfer_formulas
     if not extended:
-        smooth += _neutrino_mass_gain(bgs, nodes.x / scale[:, None])
-        return Transfer(scale, nodes, smooth + wiggles if wiggly else smooth)
-    correct_transfer(wiggles, variables, coefficients.arrays)
-    smooth += wiggles if wiggly else wiggles.dot(_smoother())
-    return Transfer(scale, nodes, smooth, variables)
+        scale, factors, _ = evolved_factors(bgs, *formulas, nodes.x, False, True)
+        gain = _neutrino_mass_gain(bgs, nodes.x / scale[:, None])
+        return Transfer(scale, nodes, factors[0] + gain + wiggly * factors[1])
+    scale, factors, variables = _extended(
+        bgs, formulas, coefficients.transfer_residual, nodes.x, dialect == "class"
+    )
+    table = factors[1]
+    if not wiggly:
+        table = factors[0] + (table - factors[0]).dot(_smoother())
+    return Transfer(scale, nodes, table, variables)
 
 
 def _neutrino_mass_gain(bgs: Array, k: Array) -> Array | float:

@@ -84,21 +84,23 @@ def choose_parameters(
     return names
 
 
+def estimate(chain: MCSamples, name: str) -> str:
+    """Return a parameter's mean and standard deviation, or "-" if it is not there."""
+    if (found := chain.paramNames.parWithName(name)) is None:
+        return "-"
+    mean, error = chain.mean(found.name), chain.std(found.name)
+    if not 1e-6 < error < 1e4:
+        return f"{mean:.5g} +- {error:.3g}"
+    digits = max(0, 2 - int(np.floor(np.log10(error))))
+    return f"{mean:.{digits}f} +- {error:.{digits}f}"
+
+
 def summary(
     chains: Sequence[MCSamples], labels: Sequence[str], names: Sequence[str]
 ) -> str:
     """Return a table of means and standard deviations, a column for each chain."""
 
-    def cell(chain: MCSamples, name: str) -> str:
-        if (found := chain.paramNames.parWithName(name)) is None:
-            return "-"
-        mean, error = chain.mean(found.name), chain.std(found.name)
-        if not 1e-6 < error < 1e4:
-            return f"{mean:.5g} +- {error:.3g}"
-        digits = max(0, 2 - int(np.floor(np.log10(error))))
-        return f"{mean:.{digits}f} +- {error:.{digits}f}"
-
-    rows = [["", *labels], *([n, *(cell(c, n) for c in chains)] for n in names)]
+    rows = [["", *labels], *([n, *(estimate(c, n) for c in chains)] for n in names)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 

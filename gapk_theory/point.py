@@ -165,8 +165,8 @@ class Point:
                 f_r0 += gravity.scalaron_today(self.parameters)
             result = growth(self.bgs, shape.scale, f_r0, z)
             if shape.variables is not None:
-                arrays = self.settings.fits.arrays
-                residual.correct_growth(result, shape.variables, z, arrays)
+                arrays = self.settings.fits.growth_residual
+                residual.correct_growth(result, shape.variables, z, *arrays)
             if not all_finite(result):
                 raise _no_big_bang()
             if len(self._growths) > _MAX_TABLES:
@@ -241,9 +241,7 @@ class Point:
         if self.settings.gravity == "deformation":
             return np.atleast_2d(gravity.deformation(k_h, **given))
         h, omega_b, omega_cdm, m_nu = self.bgs.T[[H, OMEGA_B, OMEGA_CDM, M_NU], :, None]
-        return gravity.published_ratio(
-            k_h, h, omega_b, omega_b + omega_cdm, m_nu, given
-        )
+        return gravity.published_form(k_h, h, omega_b, omega_b + omega_cdm, m_nu)(given)
 
     def variance(
         self, radii: tuple[float, ...], z: Array, pair: Pair, *, in_h: bool = False

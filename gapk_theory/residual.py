@@ -8,7 +8,6 @@ Both are small, so they are summed in single precision, with errors near 1e-8.
 """
 
 import math
-from collections.abc import Mapping
 
 import numpy as np
 
@@ -25,7 +24,8 @@ from .cosmology import (
     T_0,
     Array,
 )
-from .jit import kernel
+from .jit import inline, kernel
+from .vector_math import add_product
 
 #: The polynomials' variables, each about -1 to 1 over the domain: ln omega_b,
 #: ln omega_cb, the baryon fraction, N_eff, YHe, alpha, the neutrino fraction and ln a.
@@ -63,44 +63,43 @@ def fill_variables(bg: Array, y_he: float, as_class: bool, v: Array) -> None:
 
 
 @kernel
-def monomials(values: Array, z: Array, terms: Array) -> Array:
-    """Return each term, for each row of ``values`` and each z in turn.
+def monomials(values: Array, z: float, terms: Array) -> Array:
+    """Return each term, for these values of `VARIABLES` and the time of z.
 
     Term 0 is 1. Term n is the term ``terms[n, 0]`` times the variable ``terms[n, 1]``.
     """
-    out, v = np.empty((len(values) * len(z), len(terms)), np.float32), np.empty(_N_VARIABLES, np.float32)
-    for b in range(len(values)):
-        for i in range(_N_VARIABLES):
-            v[i] = values[b, i]
-        for m in range(len(z)):
-            v[_TIME] = math.log(1 + z[m]) / 1.2 - 0.9
-            row = out[b * len(z) + m]
-            row[0] = 1.0
-            for n in range(1, len(terms)):
-                row[n] = row[terms[n, 0]] * v[terms[n, 1]]
-    return out
+    out, v = np.empty(len(terms), np.float32), values.astype(np.float32)
+    out[0], v[_TIME] = 1.0, math.log(1 + z) / 1.2 - 0.9
+    for n in range(1, len(terms)):
+        out[n] = out[terms[n, 0]] * v[terms[n, 1]]
+    return out  # type: ignore[return-value]
 
 
-_NO_TIME = np.zeros(1)
+@inline
+def _product(vector: Array, matrix: Array) -> Array:
+    out = np.zeros(matrix.shape[1], np.float32)
+    add_product(vector, matrix, out)  # type: ignore[arg-type]
+    return out  # type: ignore[return-value]
 
 
 @kernel
-def _add(total: Array, correction: Array) -> None:
-    """Add in place, in a fifth of the time that NumPy takes to mix precisions."""
-    flat, small = total.ravel(), correction.ravel()
-    for i in range(len(flat)):
-        flat[i] += small[i]
-
-
-def correct_transfer(table: Array, values: Array, arrays: Mapping[str, Array]) -> None:
-    """Correct ln T, which is contiguous and has the axes (cosmology, node)."""
-    terms = monomials(values, _NO_TIME, arrays["transfer_terms"])
-    _add(table, terms.dot(arrays["transfer_weights"]).dot(arrays["transfer_shapes"]))
-
-
-def correct_growth(
-    table: Array, values: Array, z: Array, arrays: Mapping[str, Array]
+def correct_transfer(
+    table: Array, values: Array, terms: Array, weights: Array, shapes: Array
 ) -> None:
-    """Correct the result of `growth`."""
-    terms = monomials(values, z, arrays["growth_terms"])
-    _add(table, terms.dot(arrays["growth_weights"]))
+    """Correct one cosmology's ln T on the nodes."""
+    correction = _product(_product(monomials(values, 0.0, terms), weights), shapes)
+    for j in range(len(table)):
+        table[j] += correction[j]
+
+
+@kernel
+def correct_growth(
+    table: Array, values: Array, z: Array, terms: Array, weights: Array
+) -> None:
+    """Correct the result of `growth`, given each cosmology's variables."""
+    for b in range(len(table)):
+        for m in range(len(z)):
+            correction = _product(monomials(values[b], z[m], terms), weights)
+            both = table[b, m].ravel()
+            for j in range(len(both)):
+                both[j] += correction[j]

@@ -7,9 +7,9 @@ import numpy as np
 from .background import curvature_of
 from .constants import H100
 from .cosmology import A_S, K_PIVOT, N_S, OMEGA_B, OMEGA_CDM, RUNNING, Array, H
-from .grid import GROWTH_NODES, NODES, position
+from .grid import NODES, position
 from .jit import inline, kernel
-from .vector_math import exp, log
+from .vector_math import add_product, exp, log
 
 # The slope at a node takes this many neighbours on each side.
 _MARGIN = 3
@@ -21,14 +21,9 @@ def tabulate(log_transfer: Array, log_growth: Array, spline: Array) -> Array:
     out = np.empty((len(log_growth), log_growth.shape[1], spline.shape[1]))
     for b in range(len(out)):
         for m in range(out.shape[1]):
-            row, d = out[b, m], log_growth[b, m]
-            for j in range(len(row)):
-                row[j] = log_transfer[b, j]
-            for i in range(0, GROWTH_NODES, 4):
-                d0, d1, d2, d3 = d[i], d[i + 1], d[i + 2], d[i + 3]
-                s0, s1, s2, s3 = spline[i], spline[i + 1], spline[i + 2], spline[i + 3]
-                for j in range(len(row)):
-                    row[j] += d0 * s0[j] + d1 * s1[j] + d2 * s2[j] + d3 * s3[j]
+            for j in range(out.shape[2]):
+                out[b, m, j] = log_transfer[b, j]
+            add_product(log_growth[b, m], spline, out[b, m])
     return out
 
 

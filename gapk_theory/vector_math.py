@@ -1,4 +1,4 @@
-"""exp, log and sin for kernels, good to 1e-12.
+"""Arithmetic for kernels; exp, log and sin are good to 1e-12.
 
 A call to the C library stops a loop from using the processor's vector units. These
 are plain arithmetic, and so cost a fifth as much. They do not check their arguments.
@@ -61,6 +61,28 @@ def sin(x: float) -> float:
     n = np.rint(x * (1 / pi))
     r = (x - n * pi) * (1 - 2 * (n - 2 * np.floor(0.5 * n)))
     return r * polynomial(_SIN_SERIES, r * r)
+
+
+@kernel
+def add_product(vector: Array, matrix: Array, out: Array) -> None:
+    """Add ``vector @ matrix`` to ``out``.
+
+    For our sizes this is as fast as BLAS, starts no threads, and rounds a cosmology in
+    a batch just as it rounds one alone.
+    """
+    whole = len(vector) // 8 * 8
+    for i in range(0, whole, 8):
+        a, b, c, d = vector[i], vector[i + 1], vector[i + 2], vector[i + 3]
+        e, f, g, h = vector[i + 4], vector[i + 5], vector[i + 6], vector[i + 7]
+        if a == b == c == d == e == f == g == h == 0:
+            continue
+        for j in range(len(out)):
+            total = a * matrix[i, j] + b * matrix[i + 1, j] + c * matrix[i + 2, j]
+            total += d * matrix[i + 3, j] + e * matrix[i + 4, j] + f * matrix[i + 5, j]
+            out[j] += total + g * matrix[i + 6, j] + h * matrix[i + 7, j]
+    for i in range(whole, len(vector)):
+        for j in range(len(out)):
+            out[j] += vector[i] * matrix[i, j]
 
 
 @kernel

@@ -16,9 +16,9 @@ from cobaya.collection import SampleCollection
 from cobaya.log import LoggedError
 from cobaya.model import DummyModel
 from cobaya.tools import get_external_function
-from cobaya.yaml import yaml_load_file
 from tqdm import tqdm
 
+from .cobaya_model import reusable_input
 from .cobaya_theory import GAPk
 from .cosmology import Array
 from .derived import DIALECT_OF_DERIVED
@@ -67,19 +67,11 @@ class Verdict:
         return reasons
 
 
-def _without_assignments(block: Mapping[str, Any]) -> dict[str, Any]:
-    stale = ("input_params", "output_params", "speed", "version", "coefficient_set")
-    return {
-        name: {key: value for key, value in (options or {}).items() if key not in stale}
-        for name, options in block.items()
-    }
-
-
 def _post_input(info: Mapping[str, Any], theory: GAPk, code: str) -> dict[str, Any]:
     """Return an input that recomputes the likelihoods and derived parameters."""
     dialect = theory.inputs.settings.dialect
     known = {*_IN_BOTH, *(n for n, d in DIALECT_OF_DERIVED.items() if d == dialect)}
-    inputs, derived = {}, {}
+    inputs, derived = dict[str, Any](), dict[str, Any]()
     for name, entry in deepcopy(info["params"]).items():
         if "prior" in entry or "value" in entry:
             inputs[name] = entry | ({"derived": False} if "value" in entry else {})
@@ -97,7 +89,7 @@ def _post_input(info: Mapping[str, Any], theory: GAPk, code: str) -> dict[str, A
             name not in theory.output_params or name in known - set(_ONLY_OURS)
         ):
             derived[name] = entry
-    theories = _without_assignments(info["theory"])
+    theories = dict(info["theory"])
     del theories[theory.get_name()]
     renames = theory.renames | ({"S_8": "S8"} if code == "classy" else {})
     theories[code] = {
@@ -105,7 +97,7 @@ def _post_input(info: Mapping[str, Any], theory: GAPk, code: str) -> dict[str, A
         "renames": renames,
         "path": theory.path,
     }
-    likelihoods = _without_assignments(info["likelihood"])
+    likelihoods = info["likelihood"]
     return {
         "params": inputs,
         "likelihood": {"one": None},
@@ -162,18 +154,12 @@ def verify(
     packages_path: str | None = None,
 ) -> Verdict:
     """Recompute ``count`` samples of the run at ``root``, whose GetDist samples are ``chain``."""
-    info = yaml_load_file(f"{root}.updated.yaml")
+    info = reusable_input(f"{root}.updated.yaml")
     if any(
         (s or {}).get("temperature", 1) != 1 for s in info.get("sampler", {}).values()
     ):
         raise InputError(f"{root} is a tempered chain, which cannot be verified.")
-    blocks = {
-        key: info[key] for key in ("params", "prior", "packages_path") if key in info
-    }
-    blocks |= {
-        k: _without_assignments(info.get(k) or {}) for k in ("theory", "likelihood")
-    }
-    model = get_model(blocks, debug=logging.ERROR, packages_path=packages_path)
+    model = get_model(deepcopy(info), debug=logging.ERROR, packages_path=packages_path)
     theory = next((t for t in model.theory.values() if isinstance(t, GAPk)), None)
     if theory is None:
         raise InputError(f"{root} was not run with gapk_theory.GAPk.")

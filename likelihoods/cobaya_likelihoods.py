@@ -9,10 +9,9 @@ from typing import Any, ClassVar
 from cobaya.likelihood import Likelihood
 from cobaya.log import LoggedError, get_logger
 from cobaya.model import get_model
-from cobaya.yaml import yaml_load_file
 
 import gapk_theory
-from gapk_theory.cobaya_model import calling
+from gapk_theory.cobaya_model import calling, reusable_input
 from gapk_theory.constants import H100
 from gapk_theory.edges import Rejections
 from gapk_theory.errors import DomainError, InputError
@@ -227,8 +226,7 @@ class _ReadyMade(_Multipoles):
 
 def curves_at(input_file: Path, point: Mapping[str, float]) -> dict[str, Curves]:
     """Return the curves of each of our likelihoods in a Cobaya input, at ``point``."""
-    info = yaml_load_file(str(input_file)) | {"debug": logging.ERROR}
-    model = get_model(info)
+    model = get_model(reusable_input(input_file), debug=logging.ERROR)
     sampled = {name: point[name] for name in model.parameterization.sampled_params()}
     model.logposterior(sampled)
     return {

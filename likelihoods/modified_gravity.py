@@ -10,7 +10,6 @@ from gapk_theory import gravity
 from gapk_theory.constants import H100
 from gapk_theory.cosmology import Array, Cosmology
 from gapk_theory.errors import InputError
-from gapk_theory.published import lcdm_growth_today, level_off, smooth_transfer
 
 from .nodes import resample, table_x
 from .prediction import Prediction
@@ -45,21 +44,6 @@ def _hu_sawicki(prediction: Prediction, cosmo: Cosmology, k: Array) -> Modifier:
     return modify
 
 
-def _published(cosmo: Cosmology, k_h: Array) -> Modifier:
-    """`gravity.published_deformation`, with its cosmology's part done once."""
-    level, zeros = level_off(k_h, gravity._K_LEVEL), np.zeros_like(k_h)
-    shape = smooth_transfer(level * cosmo.h, cosmo.omega_b, cosmo.omega_cb) ** -2
-    scale = lcdm_growth_today(cosmo.omega_cb / cosmo.h**2) ** -2
-
-    def modify(parameters: Mapping[str, float]) -> tuple[Array, Array]:
-        p = {**gravity.DEFAULTS["published_deformation"], **parameters}
-        if not p["beta_T"] <= gravity.MAX_PUBLISHED_BETA_T:
-            gravity.published_deformation(k_h, cosmo, **p)  # which refuses it
-        return scale * gravity._blend(level, shape, p), zeros
-
-    return modify
-
-
 def modifier(name: str, prediction: Prediction) -> Modifier:
     """Return the effect of the gravity ``name``, on a flat LCDM background."""
     k, h = table_x() / prediction.r_d, prediction.h
@@ -69,7 +53,8 @@ def modifier(name: str, prediction: Prediction) -> Modifier:
     if name == "deformation":
         return lambda p: (gravity.deformation(k_h, **p), zeros)
     omega_b, omega_m = prediction.densities()
-    cosmo = Cosmology(h=h, omega_b=omega_b, omega_cdm=omega_m - omega_b)
     if name == "published_deformation":
-        return _published(cosmo, k_h)
+        form = gravity.published_form(k_h, h, omega_b, omega_m, 0.0)
+        return lambda p: (form(p), zeros)
+    cosmo = Cosmology(h=h, omega_b=omega_b, omega_cdm=omega_m - omega_b)
     return _hu_sawicki(prediction, cosmo, k)

@@ -62,7 +62,7 @@ class gaussian_priors(Experiment):
             )
 
     # It belongs to no block of parameters, and so is computed at every step.
-    need_update = property(lambda _: True, lambda _, __: None)  # type: ignore[assignment]
+    need_update = property(lambda _: True, lambda _, __: None)
 
     def loglkl(self, cosmo: Any, data: Any) -> float:
         """Return the logarithm of the priors, less their normalisation."""

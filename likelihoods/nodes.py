@@ -60,7 +60,9 @@ class Nodes:
 
 def legendre(mu: Array, ells: tuple[int, ...] = ELLS) -> Array:
     """Return the Legendre polynomials, with axes (l, mu)."""
-    return np.polynomial.legendre.legvander(mu, max(ells)).T[list(ells)]
+    return np.array(
+        np.polynomial.legendre.legvander(mu, max(ells)).T[list(ells)], float
+    )
 
 
 def gauss_rule(count: int) -> tuple[Array, Array]:

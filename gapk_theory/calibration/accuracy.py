@@ -69,6 +69,11 @@ def _measures(
         ]
         return (ours / run.sigma8 - 1)[:, ~early]
 
+    def fsigma8(run: Run) -> Array:
+        return (api.fsigma8(run.cosmology, REDSHIFTS, **options) / run.fsigma8 - 1)[
+            ~early
+        ]
+
     return {
         "P": lambda run: window(power_errors(run, **options)),
         "P, all k above 0.005 and all z": lambda run: window(
@@ -77,10 +82,13 @@ def _measures(
         "P, k from 1e-4 to 0.005": lambda run: window(
             power_errors(run, **options), (1e-4, K_RANGE[0])
         ),
+        "P, k from 1e-5 to 1e-4": lambda run: window(
+            power_errors(run, **options), (1e-5, 1e-4)
+        ),
         "sigma8": sigma8,
-        "fsigma8": lambda run: (
-            api.fsigma8(run.cosmology, REDSHIFTS, **options) / run.fsigma8 - 1
-        )[~early],
+        # At z = 0, CLASS's own value has an error from the end of its spline in time.
+        "fsigma8, z > 0": lambda run: fsigma8(run)[1:],
+        "fsigma8, z = 0": lambda run: fsigma8(run)[0:1],
     }
 
 

@@ -12,10 +12,12 @@ from scipy.stats import qmc
 
 from ..constants import EV_PER_OMEGA_NU, N_EFF_PER_MASSIVE, OMEGA_PHOTONS
 from ..cosmology import Cosmology
+from ..errors import InputError
 
 Range = tuple[float, float]
 Parameters = dict[str, Any]
 
+_MAX_DRAWS_EACH = 200
 #: Where CLASS's BBN table has values. Outside it, a run must be given YHe.
 BBN_TABLE = {"omega_b": (0.0074, 0.0328), "N_eff": (0.05, 6.04)}
 
@@ -47,7 +49,14 @@ class Box:
         Each ``label`` has its own stream, so training and test sets never meet.
         """
         rng = np.random.default_rng([seed, zlib.crc32(label.encode())])
-        return list(islice(filter(self._allows, self._draws(rng)), size))
+        draws = islice(self._draws(rng), _MAX_DRAWS_EACH * (size + 10))
+        points = list(islice(filter(self._allows, draws), size))
+        if len(points) < size:
+            raise InputError(
+                "Hardly any of the ranges has a big bang, with w0 + wa < 0 and dark "
+                "energy under 0.1% of the density at recombination."
+            )
+        return points
 
     def _draws(self, rng: np.random.Generator) -> Iterator[Parameters]:
         halton = qmc.Halton(len(self.ranges), rng=rng)

@@ -76,17 +76,18 @@ def _camb_epochs(p: Mapping[str, Any]) -> tuple[Any, dict[str, float]]:
 
     given = {"mnu": p.get("m_nu", 0.0), "N_eff": p.get("N_eff", 3.044), "n_massive": 3}
     shared = {name: p[name] for name in ("h", "omega_b", "omega_cdm")}
-    cosmo = Cosmology(YHe=p.get("YHe", 0.2456), **shared, **camb_neutrinos(given))
+    y_he = p.get("YHe", 0.2456)
+    cosmo = Cosmology(YHe=y_he, **shared, **camb_neutrinos(given))
     parameters = camb.set_params(
         H0=100 * cosmo.h,
         ombh2=cosmo.omega_b,
         omch2=cosmo.omega_cdm,
-        YHe=cosmo.YHe,
+        YHe=y_he,
         mnu=given["mnu"],
         nnu=given["N_eff"],
         num_massive_neutrinos=3,
     )
-    logs = epoch_variables(backgrounds(cosmo.rows[None])[0], cosmo.YHe, 0.0, 0.0)[0]
+    logs = epoch_variables(backgrounds(cosmo.rows[None])[0], y_he, 0.0, 0.0)[0]
     return logs, camb.get_background(parameters).get_derived_params()
 
 

@@ -3,11 +3,9 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from cobaya.yaml import InputSyntaxError, yaml_load
 
 from ..cosmology import Cosmology
@@ -147,13 +145,7 @@ def _box(options: Mapping[str, Any]) -> Box:
     if not splits or any(split not in (1, 2, 3) for split in splits):
         raise InputError("'massive_neutrinos' must be a list of 1, 2 or 3.")
     box = Box(ranges, logarithmic, splits=splits)
-    # Sampling never ends in a box that has no such points.
-    trials = islice(box._draws(np.random.default_rng(0)), 500)
-    if sum(map(box._allows, trials)) < 10:
-        raise InputError(
-            "Hardly any of the ranges has a big bang, with w0 + wa < 0 and dark energy "
-            "under 0.1% of the density at recombination."
-        )
+    box.sample(_MIN_RUNS, 0, "trial")
     return box
 
 

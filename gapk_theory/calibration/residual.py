@@ -40,8 +40,18 @@ _GROWTH_SIZES = {
     "states": 0.01,
 }
 _TRANSFER_TERMS, _GROWTH_TERMS = 600, 200
-# Shapes that move ln T by less than this, rms over the runs, are dropped.
-_SHAPE_TOLERANCE = 4e-5
+# The correction of ln T is a sum of this many principal shapes.
+_SHAPES = 32
+
+
+def _grouped(table: Array) -> Array:
+    """Put last, and together, the terms that usually vanish and can then be skipped."""
+    with_alpha = np.zeros(len(table))
+    for n, (parent, last) in enumerate(table[1:, :2].astype(int), 1):
+        with_alpha[n] = with_alpha[parent] or VARIABLES[last] == "alpha"
+    order = np.argsort(2 * with_alpha + table[:, 3], kind="stable")
+    table[:, 0] = np.argsort(order)[table[:, 0].astype(int)]
+    return table[order]
 
 
 def largest_terms(sizes: Mapping[str, float], count: int) -> tuple[Array, Array, Any]:
@@ -56,7 +66,7 @@ def largest_terms(sizes: Mapping[str, float], count: int) -> tuple[Array, Array,
         for variable, factor in factors:
             if variable >= last and not has_moment:
                 heapq.heappush(heap, (size * factor, len(terms) - 1, variable))
-    table = np.array(terms)
+    table = _grouped(np.array(terms))
     return np.ascontiguousarray(table[:, :2], np.uint32), table[:, 2], table[:, 3] > 0
 
 
@@ -78,13 +88,12 @@ def _targets(runs: Sequence[Run], scales: Array) -> tuple[Array, Array]:
 
 def _fit_transfer(values: Array, targets: Array, trust: Array) -> dict[str, Array]:
     terms, sizes, _ = largest_terms(_TRANSFER_SIZES, _TRANSFER_TERMS)
-    design = monomials(values, np.zeros(1), terms) * trust[:, None]
+    design = np.array([monomials(v, 0.0, terms) for v in values]) * trust[:, None]
     weights = fit_columns(
         design * sizes, targets * trust[:, None], np.arange(len(values))
     )
     weights *= sizes[:, None]
-    _, strengths, shapes = np.linalg.svd(design @ weights, full_matrices=False)
-    shapes = shapes[strengths > _SHAPE_TOLERANCE * np.linalg.norm(trust)]
+    shapes = np.linalg.svd(design @ weights, full_matrices=False)[2][:_SHAPES]
     return {
         "transfer_terms": terms,
         "transfer_weights": weights @ shapes.T,
@@ -96,7 +105,8 @@ def _fit_growth(values: Array, targets: Array, trust: Array) -> dict[str, Array]
     terms, sizes, with_neutrinos = largest_terms(_GROWTH_SIZES, _GROWTH_TERMS)
     runs = np.repeat(np.arange(len(values)), len(REDSHIFTS))
     weight = np.outer(trust, np.where(REDSHIFTS > 3, 0.3, 1.0)).reshape(-1, 1)
-    design = monomials(values, REDSHIFTS, terms) * sizes * weight
+    rows = [monomials(v, z, terms) for v in values for z in REDSHIFTS]
+    design = np.array(rows) * sizes * weight
     cold = fit_columns(design, targets[:, 0] * weight, runs)
     # All matter differs from cold matter only by terms that vanish with the masses.
     total = cold.copy()

@@ -59,11 +59,12 @@ DOMAINS = {
         EARLY_DARK_ENERGY: BOXES["domain"].early_dark_energy,
     },
     "closed_form": {
-        "omega_b": (0.018, 0.027),
-        "omega_cdm": (0.08, 0.17),
+        "omega_b": (0.015, 0.032),
+        "omega_cdm": (0.07, 0.25),
         "m_nu": (0.0, 0.15),
         "T_cmb": (2.72, 2.73),
         **STANDARD_RADIATION,
+        "N_eff": (2.0, 5.0),
         **STANDARD_ATOMS,
     },
 }

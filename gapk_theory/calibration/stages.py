@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from .. import printing, thermal
-from ..coefficients import Coefficients, load
+from ..coefficients import TEMPLATES, Coefficients, load
 from ..errors import InputError
 from ..terms import Formula
-from . import problems, runs, transfer_problems
+from . import camb_formulas, problems, runs, transfer_problems
 from .assemble import assemble
 from .genetic import Settings
 from .plans import Plan
@@ -23,7 +23,6 @@ SETTINGS = {
     "bend": Settings(seeds=4, generations=30),
     "shape": Settings(seeds=4, generations=80),
 }
-_EVOLVED = ("helium", "reio", "epochs", "closed_form")
 
 
 def generated(samples: Iterable[Sample], search: Search) -> list[Run]:
@@ -87,11 +86,17 @@ def evolve_formulas(plan: Plan, search: Search) -> dict[str, Record]:
 
 
 def calibrate(
-    plan: Plan, search: Search, output: Path, *, keep_formulas: bool = False
+    plan: Plan,
+    search: Search,
+    output: Path,
+    *,
+    keep_formulas: bool = False,
+    with_camb: bool = False,
 ) -> Coefficients:
     """Run every stage that the work folder does not hold yet, and write ``output``.
 
     With ``keep_formulas``, only the residual is fitted, on the shipped formulas.
+    Those of CAMB's dialect are the shipped ones, unless ``with_camb``.
     """
     domains, testing = dict(plan.domains), dict(plan.testing)
     training, fits = dict(plan.training), search.folder / "fits"
@@ -108,9 +113,17 @@ def calibrate(
             for part in (training, testing)
         )
         fits.mkdir(parents=True, exist_ok=True)
-        for name in _EVOLVED:
-            (fits / f"{name}.json").unlink(missing_ok=True)
-    else:
-        plot_evolution(evolve_formulas(plan, search), search.folder / "evolution.png")
+    for name in TEMPLATES:
+        (fits / f"{name}.json").unlink(missing_ok=True)
+    epochs = load().formulas["epochs"]
+    if not keep_formulas:
+        records = evolve_formulas(plan, search)
+        plot_evolution(records, search.folder / "evolution.png")
+        epochs = {name: records[name]["formula"][name] for name in thermal.EPOCHS}
+    if with_camb:
+        for name, formula in camb_formulas.fit(epochs, search.seed).items():
+            write_record(
+                fits / f"{name}.json", {"formula": formula, "seed": search.seed}
+            )
     generated([*training.values(), *testing.values()], search)
     return assemble(search.folder, output, training, testing, domains, search.seed)

@@ -3,6 +3,7 @@
 import argparse
 import multiprocessing
 import os
+import sys
 from concurrent.futures import Executor, ProcessPoolExecutor
 from pathlib import Path
 
@@ -20,6 +21,8 @@ def add_force(parser: argparse.ArgumentParser) -> None:
 def claim(*paths: Path, force: bool) -> None:
     """Make the folders of output files, refusing to overwrite one unless forced."""
     for path in paths:
+        if path.is_dir():
+            raise InputError(f"{path} is a folder: name a file.")
         if path.exists() and not force:
             raise InputError(f"{path} exists. Choose another name, or add --force.")
     for path in paths:
@@ -30,6 +33,27 @@ def figure_path(path: Path) -> Path:
     """Return ``path``, if its ending is that of a picture."""
     check_choice("kind of figure", path.suffix.lower(), FIGURE_KINDS)
     return path
+
+
+def usable_cores() -> int:
+    """Count the cores; a batch system may give this process only some of them."""
+    return (
+        len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    )
+
+
+def add_jobs(parser: argparse._ActionsContainer) -> None:
+    """Add ``--jobs``, for `process_pool`."""
+    parser.add_argument(
+        "-j", "--jobs", type=int, default=usable_cores(), help="default: one a core"
+    )
+
+
+def add_burn_in(parser: argparse.ArgumentParser) -> None:
+    """Add ``--burn-in``."""
+    parser.add_argument(
+        "--burn-in", type=float, default=0.3, help="the fraction to drop (default 0.3)"
+    )
 
 
 def process_pool(jobs: int) -> Executor:

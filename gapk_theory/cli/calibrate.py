@@ -9,21 +9,18 @@ Finished runs and populations stay in the work folder: to resume, repeat the com
 """
 
 import argparse
-import multiprocessing
-import os
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import AbstractContextManager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
-from ._options import add_force, claim
+from ._options import add_force, add_jobs, claim, process_pool
 
 if TYPE_CHECKING:
     from ..calibration.search import Search
 
-_LIMITS = {"jobs": 1024, "seeds": 10_000, "generations": 1_000_000}
+_LIMITS = {"seeds": 10_000, "generations": 1_000_000}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,8 +37,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="keep the shipped formulas, and fit only the extended model's residual",
     )
+    add("--camb", action="store_true", help="also refit the formulas of CAMB's dialect")
     parallel = parser.add_mutually_exclusive_group()
-    parallel.add_argument("-j", "--jobs", type=int, help="default: one for each core")
+    add_jobs(parallel)
     parallel.add_argument("--mpi", action="store_true", help="use the ranks of mpirun")
     add_force(parser)
 
@@ -50,12 +48,14 @@ def _check(args: argparse.Namespace) -> None:
     for name, most in _LIMITS.items():
         if (value := getattr(args, name)) is not None and not 1 <= value <= most:
             raise InputError(f"--{name} must be from 1 to {most}, not {value}.")
-    if args.what != "all" and (args.box or args.output or args.keep_formulas):
+    if args.what != "all" and (
+        args.box or args.output or args.keep_formulas or args.camb
+    ):
         raise InputError(
-            f"{args.what} repeats a paper's search, and takes no --box, --output or "
-            "--keep-formulas."
+            f"{args.what} repeats a paper's search, and takes no --box, --output, "
+            "--keep-formulas or --camb."
         )
-    for module in ("classy", "deap", *["mpi4py"] * args.mpi):
+    for module in ("classy", "deap", *["mpi4py"] * args.mpi, *["camb"] * args.camb):
         if not find_spec(module):
             raise InputError(f"This needs {module}: pip install {module}")
 
@@ -66,9 +66,7 @@ def _executor(args: argparse.Namespace) -> AbstractContextManager[Any]:
         from mpi4py.futures import MPICommExecutor
 
         return MPICommExecutor()
-    # Fresh workers with one thread each give the same sums whatever their number.
-    os.environ["OMP_NUM_THREADS"] = "1"
-    return ProcessPoolExecutor(args.jobs, multiprocessing.get_context("spawn"))
+    return process_pool(args.jobs)
 
 
 def _reproduce(name: str, search: "Search") -> int:
@@ -97,10 +95,10 @@ def _calibrate(args: argparse.Namespace, search: "Search") -> int:
 
     plan = plans.read(args.box) if args.box else plans.SHIPPED
     output = args.output or Path("coefficients.npz")
-    if output.is_dir():
-        raise InputError(f"{output} is a folder: --output names a file.")
     claim(output, force=args.force)
-    result = stages.calibrate(plan, search, output, keep_formulas=args.keep_formulas)
+    result = stages.calibrate(
+        plan, search, output, keep_formulas=args.keep_formulas, with_camb=args.camb
+    )
     print(f"{'held-out error in %':52}{'mean':>9}{'99%':>9}{'max':>9}")
     for sample, report in result.about["held_out_error"].items():
         print(f"{sample}, {report['runs']} runs")

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ._cosmology import add_cosmology, assignments, cosmology_arguments
+from ._cosmology import add_cosmology, assignments, computed_class, cosmology_arguments
 from ._options import add_force, claim
 
 #: The default edges and width of the bins.
@@ -53,17 +53,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _with_class(arguments: dict[str, Any], z: float) -> Any:
     from gapk_likelihoods.prediction import class_arguments, predict_with_class
 
-    try:
-        import classy
-    except ImportError:
-        raise InputError("--code class needs CLASS: pip install classy.") from None
-    code = classy.Class()
-    try:
-        code.set(arguments | class_arguments(z))
-        code.compute()
-    except classy.CosmoError as error:
-        raise InputError(f"CLASS failed: {error}") from None
-    return predict_with_class(code, z)
+    with computed_class(arguments | class_arguments(z)) as code:
+        return predict_with_class(code, z)
 
 
 def _centres(low: float, high: float, width: float) -> list[float]:

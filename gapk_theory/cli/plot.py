@@ -12,10 +12,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, check_choice
-from ._options import add_force, claim
-
-_FORMATS = (".png", ".pdf", ".svg", ".jpg")
+from ..errors import InputError
+from ._options import add_burn_in, add_force, claim, figure_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,9 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         help="default: the first prefix, with .png or _fit.png",
     )
-    parser.add_argument(
-        "--burn-in", type=float, default=0.3, help="the fraction to drop (default 0.3)"
-    )
+    add_burn_in(parser)
     parser.add_argument("--fit", action="store_true", help="draw data and best fit")
     parser.add_argument("--dpi", type=int, default=100, choices=(72, 100, 150, 300))
     add_force(parser)
@@ -75,8 +71,9 @@ def run(args: argparse.Namespace) -> None:
         labels = [str(root) for root in roots]
     if len(labels) != len(roots):
         raise InputError(f"There are {len(roots)} chains but {len(labels)} labels.")
-    output = args.output or Path(f"{roots[0]}{'_fit' if args.fit else ''}.png")
-    check_choice("kind of figure", output.suffix.lower(), _FORMATS)
+    output = figure_path(
+        args.output or Path(f"{roots[0]}{'_fit' if args.fit else ''}.png")
+    )
     chains = [plotting.load_chain(root, burn_in=args.burn_in) for root in roots]
     names = plotting.choose_parameters(chains, args.params)
     claim(output, force=args.force)

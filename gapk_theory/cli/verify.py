@@ -9,12 +9,11 @@ this where the chain was started, and only on chains that you trust.
 """
 
 import argparse
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import InputError
-from ._options import add_force, claim, figure_path, process_pool
+from ._options import add_burn_in, add_force, add_jobs, claim, figure_path, process_pool
 
 if TYPE_CHECKING:
     from ..verification import Verdict
@@ -26,9 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("chain", help="the `output` prefix of the run")
     add("-n", "--samples", type=int, default=100, help="default: 100")
-    add("-j", "--jobs", type=int, default=os.cpu_count(), help="default: one a core")
+    add_jobs(parser)
     add("--tolerance", type=float, default=0.05, help="in sigma (default: 0.05)")
-    add("--burn-in", type=float, default=0.3, help="the fraction to drop (default 0.3)")
+    add_burn_in(parser)
     add("-p", "--packages-path", help="Cobaya's data folder, if the chain's has moved")
     add("-o", "--output", type=Path, help="the plot (default: PREFIX_verify.png)")
     add_force(parser)

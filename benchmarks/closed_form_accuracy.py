@@ -1,13 +1,9 @@
-"""Draw the factors of the closed form, and measure it against CLASS.
-
-python docs/figures/closed_form.py [--work FOLDER] [--coefficients FILE]
-"""
-
-import argparse
-from pathlib import Path
+"""Draw the factors of the closed form, and measure it against CLASS."""
 
 import numpy as np
 import sympy as sp
+from linear_accuracy import class_runs, percent
+from manual import FIGURES, publish, table
 from matplotlib.figure import Figure
 
 from gapk_theory import Cosmology, coefficients, linear_power, printing
@@ -28,24 +24,23 @@ def factors(code, k):
     return {symbol.name: value for symbol, value in known.items()}
 
 
-def errors(run, source):
+def errors(run):
     """Return k, and the error of P at z = 0 in per cent, over the quoted range."""
     k_h = run.k / run.cosmology.h
     quoted = (k_h > K_RANGE[0]) & (k_h < K_RANGE[1])
-    k, options = run.k[quoted], {"model": "closed_form", "coefficients": source}
-    ours = linear_power(run.cosmology, k, 0.0, **options)
+    k = run.k[quoted]
+    ours = linear_power(run.cosmology, k, 0.0, model="closed_form")
     return k, 100 * (ours / run.power[0, 0, quoted] - 1)
 
 
-def measure(label, sample, args):
-    runs.generate(sample, args.work)
-    found = [errors(run, args.coefficients) for run in runs.load(sample, args.work)]
+def row(label, found):
     sizes = [np.abs(error) for _, error in found]
-    print(
-        f"{label}: {len(sizes)} runs, mean {np.concatenate(sizes).mean():.3f}%, "
-        f"worst mean {max(map(np.mean, sizes)):.3f}%, max {max(map(max, sizes)):.2f}%"
+    figures = (
+        np.concatenate(sizes).mean(),
+        max(map(np.mean, sizes)),
+        max(map(max, sizes)),
     )
-    return found
+    return [label, len(sizes), *map(percent, figures)]
 
 
 def draw(code, found):
@@ -73,20 +68,20 @@ def draw(code, found):
         axes[1, 2].plot(k, error, color="C0", alpha=0.2, linewidth=0.7)
     axes[1, 2].set_title("error in P, %: held-out paper box", fontsize="medium")
     figure.supxlabel("k, 1/Mpc")
-    figure.savefig(Path(__file__).with_suffix(".png"), dpi=100)
+    figure.savefig(FIGURES / "closed_form.png", dpi=100)
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--work", type=Path, default=Path("calibration"))
-    parser.add_argument("--coefficients", type=Path)
-    args = parser.parse_args()
-    formulas = coefficients.load(args.coefficients).formulas
-    code = printing.program("closed_form", formulas)
-    print(code.size())
-    draw(code, measure("paper box", samples.TESTING["paper"], args))
-    measure("wider box", runs.Sample("test_shape", Box(WIDER), 20, 2.0), args)
-
-
-if __name__ == "__main__":
-    main()
+    code = printing.program("closed_form", coefficients.load().formulas)
+    boxes = {
+        "the paper's Table 1": samples.TESTING["paper"],
+        "omega_b 0.015-0.032, omega_cdm 0.07-0.25, N_eff 2-5": runs.Sample(
+            "test_shape", Box(WIDER), 20, 2.0
+        ),
+    }
+    found = {label: [*map(errors, class_runs(s))] for label, s in boxes.items()}
+    draw(code, next(iter(found.values())))
+    header = ["box", "runs", "mean", "worst run's mean", "largest"]
+    text = table(header, [row(*box) for box in found.items()])
+    size = "It has {leaves} leaves, and depth {depth}.".format(**code.size())
+    publish("closed form", f"{text}\n\n{size}")

@@ -1,16 +1,10 @@
-"""Measure the nonlinear, Weyl and velocity spectra against CLASS and CAMB.
+"""Measure the nonlinear, Weyl and velocity spectra against CLASS and CAMB."""
 
-python benchmarks/nonlinear.py spectra [--figure docs/figures/nonlinear.png]
-COBAYA_PACKAGES_PATH=... python benchmarks/nonlinear.py des speed
-"""
-
-import argparse
 from collections import defaultdict
-from pathlib import Path
 
-import nonlinear_des
 import nonlinear_references as references
 import numpy as np
+from manual import FIGURES, WORK, publish, table
 from nonlinear_references import REDSHIFTS, kept
 
 from gapk_theory import nonlinear
@@ -60,9 +54,8 @@ def errors(folder, size):
     return found
 
 
-def print_table(found):
-    """Print percentiles of the error, with each e-fold of k counting the same."""
-    print("| code | spectrum | cosmologies | median | 99% | largest |")
+def rows(found):
+    """Yield percentiles of the error, with each e-fold of k counting the same."""
     for (code, name), results in sorted(found.items()):
         sizes = np.hstack([100 * abs(e) for _, e in results.values()])
         spans = np.hstack([np.gradient(np.log(k)) for k, _ in results.values()])
@@ -70,8 +63,7 @@ def print_table(found):
         levels = np.percentile(
             sizes, [50, 99, 100], weights=weights, method="inverted_cdf"
         )
-        figures = " | ".join(f"{level:.3f}%" for level in levels)
-        print(f"| {code} | {name} | {len(results)} | {figures} |")
+        yield [code, name, len(results), *(f"{level:.3f}%" for level in levels)]
 
 
 def draw(found, path):
@@ -93,21 +85,7 @@ def draw(found, path):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("parts", nargs="+", choices=["spectra", "des", "speed"])
-    parser.add_argument("--runs", type=Path, default=Path("build/nonlinear"))
-    parser.add_argument("--size", type=int, default=20, help="how many cosmologies")
-    parser.add_argument("--figure", type=Path)
-    options = parser.parse_args()
-    if "spectra" in options.parts:
-        print_table(found := errors(options.runs, options.size))
-        if options.figure:
-            draw(found, options.figure)
-    if "des" in options.parts:
-        nonlinear_des.accuracy(options.runs)
-    if "speed" in options.parts:
-        nonlinear_des.speed()
-
-
-if __name__ == "__main__":
-    main()
+    found = errors(WORK / "nonlinear", 20)
+    header = ["code", "spectrum", "cosmologies", "median", "99%", "max"]
+    publish("nonlinear", table(header, list(rows(found))))
+    draw(found, FIGURES / "nonlinear.png")

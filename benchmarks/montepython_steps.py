@@ -6,17 +6,13 @@ proposals, output and analyses, over its length. Start-up and the first point ar
 
 import contextlib
 import os
-import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from timing import duration, table  # isort: skip
-
-ROOT = Path(__file__).parents[1]
-sys.path.append(str(ROOT / "tests"))
-import montepython_worker as worker  # noqa: E402
+from manual import ROOT, duration, publish, table, times  # isort: skip
+import montepython_worker as worker
 
 #: Each example, with the lengths of its chains on the formulas and on CLASS.
 CASES = {"stock_bao": (50_000, 40), "stock_bao_fsigma8": (20_000, 6)}
@@ -50,17 +46,19 @@ def seconds_a_step(text, steps):
 
 
 def main():
+    if "MONTEPYTHON_DIR" not in os.environ:
+        print("(MontePython is left out: MONTEPYTHON_DIR is not set.)")
+        return
     rows = []
     for name, lengths in CASES.items():
-        text, times = (ROOT / f"yaml/montepython/{name}.param").read_text(), []
+        text, spent = (ROOT / f"yaml/montepython/{name}.param").read_text(), []
         for version, steps in zip(
             (text, text.replace(worker.HOOK, "")), lengths, strict=True
         ):
             with ProcessPoolExecutor(1) as pool:
-                times.append(pool.submit(seconds_a_step, version, steps).result())
-        rows.append([f"`{name}`", *map(duration, times), f"{times[1] / times[0]:,.0f}"])
-    print(table(["run", "gapk_theory", "CLASS", "ratio"], rows))
-
-
-if __name__ == "__main__":
-    main()
+                spent.append(pool.submit(seconds_a_step, version, steps).result())
+        rows.append([f"`{name}`", *map(duration, spent), times(spent[1] / spent[0])])
+    publish(
+        "montepython",
+        table(["MontePython step", "gapk_theory", "CLASS", "ratio"], rows),
+    )

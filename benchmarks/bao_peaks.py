@@ -1,24 +1,24 @@
-"""Draw the paper's Fig. 10 and the deformation's parameters, and print the BAO peaks."""
+"""Draw the paper's Fig. 10 and the deformation's parameters, and measure the BAO peaks."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import classy
 import matplotlib.pyplot as plt
 import numpy as np
+from manual import FIGURES, publish, table
 
 from gapk_likelihoods import Template, predict, predict_with_class
 from gapk_likelihoods.prediction import class_arguments
 from gapk_theory.baselines import eisenstein_hu_zero_baryon
 from gapk_theory.gravity import DEFAULTS, deformation
 
-HERE, R = Path(__file__).parent, np.linspace(60, 150, 9001)
+R = np.linspace(60, 150, 9001)
 FIXED = {"h": 0.6711, "omega_b": 0.049 * 0.6711**2, "n_s": 0.9624, "A_s": 2.130397e-9}
 LABELS = {"xlabel": "$r$ [Mpc/$h$]", "ylabel": r"$r^2 \xi_0$"}
 
 
 def save(name):
-    plt.savefig(HERE / name, dpi=90, bbox_inches="tight")
+    plt.savefig(FIGURES / name, dpi=90, bbox_inches="tight")
 
 
 def monopole(prediction, gravity="gr", wiggles=True, **parameters):
@@ -49,7 +49,7 @@ def class_and_eisenstein_hu(arguments):
 
 
 def left():
-    _, axes = plt.subplots(figsize=(6, 4))
+    rows, axes = [], plt.subplots(figsize=(6, 4))[1]
     for colour, omega_m in (("C0", 0.13), ("C3", 0.15)):
         arguments = FIXED | {"omega_cdm": omega_m - FIXED["omega_b"]}
         for name, style, prediction in (
@@ -59,14 +59,15 @@ def left():
             curve, label = monopole(prediction), rf"{name}, $\omega_m$ = {omega_m}"
             axes.plot(R, curve, style, color=colour, label=label)
             axes.axvline(peak(curve), ls=style, color=colour, lw=0.7)
-            print(f"{name}, omega_m = {omega_m}: peak at {peak(curve):.2f}")
+            rows.append([omega_m, name, f"{peak(curve):.2f}"])
     axes.set(**LABELS)
     axes.legend()
     save("bao_peak.png")
+    publish("peak", table(["omega_m", "spectrum", "peak, Mpc/h"], rows))
 
 
 def right():
-    _, axes = plt.subplots(figsize=(6, 4))
+    rows, axes = [], plt.subplots(figsize=(6, 4))[1]
     quijote = predict("quijote", 0)
     for fR0 in (0, 5e-7, 5e-6, 5e-5, 5e-4):
         curve, smooth = (
@@ -78,12 +79,12 @@ def right():
         (line,) = axes.plot(R, curve, **style)
         axes.axvline(peak(curve), color=line.get_color(), lw=0.7)
         feature = R[(curve - smooth).argmax()]
-        print(
-            f"fR0 = {fR0:g}: peak at {peak(curve):.2f}, of the wiggles alone {feature:.2f}"
-        )
+        rows.append([f"{fR0:g}", f"{peak(curve):.2f}", f"{feature:.2f}"])
     axes.set(**LABELS)
     axes.legend()
     save("bao_peak_fr.png")
+    header = ["fR0", "peak, Mpc/h", "peak of the wiggles alone"]
+    publish("peak in f(R)", table(header, rows))
 
 
 def parameters():
@@ -115,7 +116,7 @@ def parameters():
     save("deformation.png")
 
 
-if __name__ == "__main__":
+def main():
     left()
     right()
     parameters()

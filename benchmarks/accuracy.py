@@ -1,0 +1,24 @@
+"""Measure errors against CLASS, CAMB and published fits, and rewrite the manual's tables."""
+
+from commands import run_parts
+
+PARTS = {
+    "extended": "linear_accuracy.extended",
+    "peers": "linear_accuracy.against_peers",
+    "horizon": "linear_accuracy.horizon",
+    "published": "linear_accuracy.published_stages",
+    "closed_form": "closed_form_accuracy.main",
+    "nonlinear": "nonlinear_spectra.main",
+    "des": "nonlinear_des.accuracy",
+    "templates": "likelihood_accuracy.templates",
+    "gravity": "likelihood_accuracy.gravity",
+    "peaks": "bao_peaks.main",
+    "desi": "posteriors.desi",
+    "ruler": "posteriors.ruler",
+    "surveys": "posteriors.surveys",
+    "deformation": "posteriors.deformation",
+    "verify": "posteriors.verified",
+}
+
+if __name__ == "__main__":
+    run_parts(__doc__, PARTS)

@@ -1,0 +1,164 @@
+"""The linear spectrum and the sound horizon, against CLASS runs that were never fitted."""
+
+from dataclasses import replace
+
+import numpy as np
+import peers
+from manual import FIGURES, WORK, publish, table
+from matplotlib.figure import Figure
+from scipy.interpolate import CubicSpline
+
+import gapk_theory as gapk
+from gapk_theory import baselines, published
+from gapk_theory.calibration import accuracy, runs
+from gapk_theory.calibration.boxes import BOXES
+from gapk_theory.calibration.samples import TESTING
+from gapk_theory.cli._options import process_pool, usable_cores
+from gapk_theory.dewiggle import savitzky_golay
+
+BOX_NAMES = ("paper", "survey", "wide")
+
+
+def class_runs(sample):
+    with process_pool(usable_cores()) as pool:
+        runs.generate(sample, WORK, pool.map)
+    return runs.load(sample, WORK)
+
+
+def percent(*values):
+    return ", ".join(f"{value:#.2g}%".replace(".%", "%") for value in values)
+
+
+def extended():
+    samples = {name: sample for name, sample in TESTING.items() if sample.k_max}
+    for sample in samples.values():
+        class_runs(sample)
+    report = accuracy.held_out_errors(samples, WORK)
+    rows = [["runs", *(errors.pop("runs") for errors in report.values())]]
+    for quantity in report["paper"]:
+        shown = ("mean", "99%", "max") if quantity == "P" else ("99%",)
+        rows += [
+            [
+                f"{quantity}: {key}",
+                *(percent(r[quantity][key]) for r in report.values()),
+            ]
+            for key in shown
+        ]
+    names = [name.replace("_deep", ", to k = 100") for name in report]
+    publish("extended", table(["error", *names], rows))
+
+
+def horizon():
+    found = [r for s in TESTING.values() if not s.k_max for r in class_runs(s)]
+    found = [run for run in found if gapk.in_domain(run.cosmology, "r_d")]
+    varied = [run for run in found if abs(run.cosmology.varying_alpha - 1) >= 0.02]
+    near = class_runs(TESTING["paper"]) + class_runs(TESTING["survey"])
+    cases = [("rs_d", "domain", found), ("theta_s_100", "domain", found)]
+    cases += [("rs_d", "domain, alpha varied by 2 to 5%", varied)]
+    cases += [(name, "paper and survey", near) for name in ("rs_d", "theta_s_100")]
+    cases += [(name, "domain", found) for name in ("z_d", "z_rec", "YHe", "age")]
+    rows = []
+    for name, where, part in cases:
+        errors = [
+            gapk.derived_parameter(run.cosmology, name) / run.derived[name] - 1
+            for run in part
+        ]
+        figures = map(percent, accuracy.summary(errors).values())
+        rows.append([f"`{name}`", where, len(part), *figures])
+    publish("horizon", table(["quantity", "box", "runs", "mean", "99%", "max"], rows))
+
+
+def _errors_today(spectrum, found, k):
+    """Return the errors at z = 0, with axes (run, k); NaN where there is no answer."""
+    rows = []
+    for run in found:
+        try:
+            with np.errstate(all="ignore"):
+                own_k, power = spectrum(run.cosmology)
+        except gapk.DomainError:
+            return None
+        theirs = CubicSpline(np.log(run.k), np.log(run.power[0, 0]))(np.log(own_k))
+        rows.append(np.interp(k, own_k, power / np.exp(theirs) - 1, np.nan, np.nan))
+    return np.array(rows)
+
+
+def against_peers():
+    k = np.geomspace(0.009, 4.5, 600)
+    models = {
+        name: lambda c, name=name: (k, gapk.linear_power(c, k, model=name))
+        for name in ("extended", "closed_form", "published")
+    } | peers.installed()
+    figure = Figure(figsize=(10, 1.5 * len(models)), layout="constrained")
+    axes = figure.subplots(len(models), 3, sharex=True)
+    boxes, rows = {box: class_runs(TESTING[box]) for box in BOX_NAMES}, []
+    for (name, spectrum), panels in zip(models.items(), axes, strict=True):
+        rows.append([name])
+        for (box, found), panel in zip(boxes.items(), panels, strict=True):
+            # CosmoPower's network has no input for neutrino masses or dark energy.
+            able = name != "CosmoPower-JAX" or box == "paper"
+            errors = _errors_today(spectrum, found, k) if able else None
+            panel.set(xscale="log", title=f"{box} box" if len(rows) == 1 else None)
+            if errors is None:
+                rows[-1].append("outside its domain")
+                panel.text(
+                    0.5, 0.5, rows[-1][-1], ha="center", transform=panel.transAxes
+                )
+                panel.set_yticks([])
+                continue
+            rows[-1].append(percent(*[*accuracy.summary(errors).values()][:2]))
+            for share, shade in ((95, 0.25), (68, 0.6)):
+                band = np.nanpercentile(
+                    100 * errors, [50 - share / 2, 50 + share / 2], 0
+                )
+                panel.fill_between(k, *band, color="C0", alpha=shade, lw=0)
+            panel.axhline(0, color="k", lw=0.5)
+        panels[0].set_ylabel(name)
+    figure.supxlabel("k [1/Mpc]")
+    figure.supylabel("error in P today, % (68% and 95% of the runs); scales differ")
+    figure.savefig(FIGURES / "accuracy.png", dpi=90)
+    publish("peers", table(["mean, 99%", *BOX_NAMES], rows))
+
+
+def _stages(cosmo, k, truth):
+    """Return each stage's P, with the error that the paper gives for it."""
+    densities = cosmo.omega_b, cosmo.omega_cb
+    whole = gapk.linear_power(cosmo, k, model="published")
+    bare = whole / published.transfer(k, cosmo.h, *densities, cosmo.n_s) ** 2
+    smooth = bare * published.smooth_transfer(k, *densities) ** 2
+    wiggly = smooth * published.wiggle_transfer(k, *densities) ** 2
+    zero_baryon = bare * baselines.eisenstein_hu_zero_baryon(k, *densities) ** 2
+    return {
+        ("GA, smooth", "1.15%"): smooth,
+        ("GA, with wiggles", "0.45%"): wiggly,
+        ("GA, with the Gaussians", "0.37%"): wiggly
+        * published.gaussian_corrections(k / cosmo.h),
+        ("GA, with the peak: `published`", "0.29%"): whole,
+        ("Eisenstein-Hu, zero baryon", "1.74%"): zero_baryon,
+        ("`eisenstein_hu`", "1.63%"): gapk.linear_power(
+            cosmo, k, model="eisenstein_hu"
+        ),
+        ("`bbks`", "not given"): gapk.linear_power(cosmo, k, model="bbks"),
+        ("Savitzky-Golay filter of CLASS's P", "1.05%"): savitzky_golay(k, truth),
+        ("`extended`", "-"): gapk.linear_power(cosmo, k),
+    }
+
+
+def published_stages():
+    sample = runs.Sample("test_table_1", BOXES["paper"], 200, 1.5)
+    errors = {}
+    for run in class_runs(replace(sample, settings={"k_min_tau0": 0.02})):
+        k = np.geomspace(1e-5, 1.5, 500) * run.cosmology.h
+        log_power = CubicSpline(
+            np.log(run.k), np.log(run.power[0, 0]), extrapolate=False
+        )
+        truth = np.exp(log_power(np.log(k)))
+        for key, power in _stages(run.cosmology, k, truth).items():
+            errors.setdefault(key, []).append(power / truth - 1)
+    rows = []
+    for key, found in errors.items():
+        mean, _, worst = accuracy.summary(found).values()
+        rows.append([*key, f"{mean:.3g}%", percent(worst)])
+    publish(
+        "published",
+        table(["spectrum", "the paper's mean", "our mean", "our worst"], rows),
+    )
