@@ -18,7 +18,7 @@ import math
 
 import numpy as np
 
-from .background import NU, NU_MASSLESS, NU_MATTER
+from .background import NU, NU_MASSLESS, NU_MATTER, curvature_of
 from .cosmology import MAX_SPECIES, OMEGA_B, OMEGA_CDM, Array
 from .distances import densities_at
 from .grid import GROWTH_NODES, GROWTH_X
@@ -141,12 +141,17 @@ def _advance_cold(state: Array, factors: Array, t: int) -> None:
 
 
 @kernel
-def _integrate(factors: Array, scale: float, species: int, first: int) -> Array:
-    """Return d, d', and each species' R and R', at the ends of steps from ``first`` on."""
+def _integrate(
+    factors: Array, scale: float, least: float, species: int, first: int
+) -> Array:
+    """Return d, d', and each species' R and R', at the ends of steps from ``first`` on.
+
+    k^2 is held above ``least``.
+    """
     state, fluids = np.zeros(_STATE_SIZE), np.zeros((species, _FLUID_SIZE))
     out = np.empty((factors.shape[1] // 2 + 1, 1 + species, 2 * _N))
     for j in range(_N):
-        state[_K2 + j] = (GROWTH_X[j] * (1 / scale)) ** 2
+        state[_K2 + j] = max((GROWTH_X[j] * (1 / scale)) ** 2, least)
         state[_D + j] = state[_V + j] = 1.0
     for i in range(species):
         for j in range(_N):
@@ -228,8 +233,8 @@ def growth(bgs: Array, scale: Array, f_r0: Array, z: Array) -> Array:
         if math.isnan(offset):
             out[b].fill(math.nan)
         else:
-            solution = _integrate(
-                factors, scale[b], species, _step_at(factors, earliest)
-            )
+            # A closed universe has no mode below k^2 = 3 K.
+            least, first = 3 * curvature_of(bgs[b]), _step_at(factors, earliest)
+            solution = _integrate(factors, scale[b], least, species, first)
             _read_off(bgs[b], factors, offset, solution, z, out[b])
     return out

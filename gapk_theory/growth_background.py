@@ -19,17 +19,19 @@ from .cosmology import MAX_SPECIES, OMEGA_B, OMEGA_CDM, OMEGA_K, T_0, W0, WA, Ar
 from .jit import inline, kernel
 from .vector_math import exp
 
-_STEPS, _MAX_STEPS = 16, 2000
+_STEPS, _MAX_STEPS = 16, 200
 # ln a = -(LATE v + EARLY v^3), with v even from 1 to 0: short steps for dark energy.
 _LATE, _EARLY = 2.4, 4.5
-# Steps are halved while one changes H'/H, or H beyond matter's rate, by more than this.
+# A step is halved while it changes H'/H, or H beyond matter's rate, by more than this.
+# The others must stay: the residual has learnt the neutrinos' error in the early ones.
 _MAX_CHANGE = 0.4
 # A slow neutrino gas has the sound speed sqrt((5/9) <v^2>) = 2.68 T / m.
 _NU_SPEED_SQUARED = 2.68**2
 
 #: The rows of `growth_factors`, which has a column for each half step:
 #: ln a; a / (a + offset); 2 + H'/H; (3/2) Omega_cb (a + offset) / a; (aH)^-2;
-#: -(3/2)(1 + w) Omega_de; (9/2) Omega_m; and (a m)^2 of the scalaron, or 0 in GR.
+#: -(3/2)(1 + w) Omega_de; (9/2) Omega_m + 3 Omega_k; and (a m)^2 of the scalaron, or 0
+#: in GR.
 LOG_A, SHARE, FRICTION, COLD_SOURCE, HORIZON, DARK_SOURCE, INERTIA, COMPTON = range(8)
 #: Then, for each neutrino species, its matter over the cold matter, and (c_s / aH)^2.
 NU_WEIGHT = COMPTON + 1
@@ -45,16 +47,13 @@ def _scalaron_mass_squared(bg: Array, f_r0: float, a: float) -> float:
 
 
 @kernel
-def _factors(bg: Array, f_r0: float, steps: int) -> tuple[Array, float]:
-    n = 2 * steps + 1
+def _factors(bg: Array, f_r0: float, ends: Array) -> tuple[Array, float]:
+    """Return `growth_factors` for steps with these ends in ln a."""
+    n = 2 * len(ends) - 1
     out = np.zeros((NU_PRESSURE + MAX_SPECIES, n))
     a, log_a = np.empty(n), out[LOG_A]
-    early = _EARLY - math.log(bg[T_0] / T_CMB)
-    for s in range(steps + 1):
-        v = 1 - s / steps
-        log_a[2 * s] = -v * (_LATE + early * v * v)
-    for s in range(steps):
-        log_a[2 * s + 1] = (log_a[2 * s] + log_a[2 * s + 2]) / 2
+    for s in range(len(ends) - 1):
+        log_a[2 * s], log_a[2 * s + 1] = ends[s], (ends[s] + ends[s + 1]) / 2
     for t in range(n):
         a[t] = exp(log_a[t])
     rho = densities(bg, a, log_a)
@@ -72,7 +71,7 @@ def _factors(bg: Array, f_r0: float, steps: int) -> tuple[Array, float]:
         out[COLD_SOURCE, t] = 1.5 * cold * (a[t] + offset) * inverse
         out[HORIZON, t] = a[t] ** 2 * inverse * (1 / H100**2)
         out[DARK_SOURCE, t] = -1.5 * (1 + w) * rho[DARK, t] * inverse
-        out[INERTIA, t] = 4.5 * bg[MATTER] * a[t] * inverse
+        out[INERTIA, t] = (4.5 * bg[MATTER] + 3 * curvature * a[t]) * a[t] * inverse
     if f_r0 != 0:
         for t in range(n):
             out[COMPTON, t] = a[t] ** 2 * _scalaron_mass_squared(bg, f_r0, a[t])
@@ -86,25 +85,32 @@ def _factors(bg: Array, f_r0: float, steps: int) -> tuple[Array, float]:
 
 
 @inline
-def _is_resolved(factors: Array) -> bool:
-    """Tell whether the universe expands throughout, and slowly enough for the steps."""
-    for t in range(factors.shape[1] - 1):
-        step = 2 * (factors[LOG_A, t + 1] - factors[LOG_A, t])
-        change = abs(factors[FRICTION, t + 1] - factors[FRICTION, t])
-        excess = abs(factors[FRICTION, t + 1] - 0.5) * step
-        if not (max(change, excess) < _MAX_CHANGE and factors[HORIZON, t] > 0):
-            return False
-    return True
+def _is_resolved(factors: Array, t: int) -> bool:
+    """Tell whether the universe expands slowly enough for the half step after t."""
+    step = 2 * (factors[LOG_A, t + 1] - factors[LOG_A, t])
+    change = abs(factors[FRICTION, t + 1] - factors[FRICTION, t])
+    return max(change, abs(factors[FRICTION, t + 1] - 0.5) * step) < _MAX_CHANGE
 
 
 @kernel
 def growth_factors(bg: Array, f_r0: float) -> tuple[Array, float]:
     """Return the factors, and offset = (2/3) a_eq, which is NaN with no big bang."""
-    steps = _STEPS
+    ends, count = np.empty(2 * _MAX_STEPS + 1), _STEPS + 1
+    early = _EARLY - math.log(bg[T_0] / T_CMB)
+    for s in range(count):
+        v = 1 - s / _STEPS
+        ends[s] = -v * (_LATE + early * v * v)
     while True:
-        factors, offset = _factors(bg, f_r0, steps)
-        if _is_resolved(factors):
-            return factors, offset
-        steps *= 2
-        if steps > _MAX_STEPS:
+        factors, offset = _factors(bg, f_r0, ends[:count])
+        steps, count, expands = count - 1, 1, True
+        for t in range(0, 2 * steps, 2):
+            expands &= min(factors[HORIZON, t], factors[HORIZON, t + 1]) > 0
+            if not (_is_resolved(factors, t) and _is_resolved(factors, t + 1)):
+                ends[count] = factors[LOG_A, t + 1]
+                count += 1
+            ends[count] = factors[LOG_A, t + 2]
+            count += 1
+        if not expands or count > _MAX_STEPS:
             return factors, math.nan
+        if count == steps + 1:
+            return factors, offset

@@ -148,7 +148,8 @@ def _neutrino_mass_gain(bgs: Array, k: Array) -> Array | float:
     """Return the change of ln T on scales beyond the neutrinos' longest free path.
 
     There they count in the Poisson factor from the start, while the growth equation
-    sees them only once they are slow. The extended model's residual holds this itself.
+    sees them only once they are slow. The extended model's residual holds this itself;
+    the three numbers here are matched to it for masses up to 0.15 eV.
     """
     cold = bgs[:, OMEGA_B, None] + bgs[:, OMEGA_CDM, None]
     total: Array | float = 0.0
@@ -156,8 +157,8 @@ def _neutrino_mass_gain(bgs: Array, k: Array) -> Array | float:
         mass = bgs[:, MASSES + i, None]
         if mass.any():
             gain = np.log1p(mass * bgs[:, STATES + i, None] / (EV_PER_OMEGA_NU * cold))
-            k_slow = 0.03 * np.sqrt(mass * cold)
-            total = total - 1.35 * gain * k_slow / np.hypot(k_slow, k)
+            k_slow = (0.0045 + 0.026 * mass) * np.sqrt(cold)
+            total = total - 1.27 * gain / (1 + (k / k_slow) ** 2)
     return total
 
 

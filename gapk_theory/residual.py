@@ -20,16 +20,19 @@ from .cosmology import (
     N_EFF,
     OMEGA_B,
     OMEGA_CDM,
+    OMEGA_K,
     STATES,
     T_0,
     Array,
+    H,
 )
 from .jit import inline, kernel
 from .vector_math import add_product
 
 #: The polynomials' variables, each about -1 to 1 over the domain: ln omega_b,
-#: ln omega_cb, the baryon fraction, N_eff, YHe, alpha, the neutrino fraction and ln a.
-PLAIN = ("b", "m", "f_b", "N", "Y", "alpha", "f_nu", "time")
+#: ln omega_cb, the baryon fraction, N_eff, YHe, alpha, the neutrino fraction, the
+#: curvature over k_eq^2, and ln a.
+PLAIN = ("b", "m", "f_b", "N", "Y", "alpha", "f_nu", "K", "time")
 #: A term with neutrinos has one of these too: the sum over the species of their
 #: fraction of the matter, times a power of a variable that runs with their mass; or
 #: their number. CLASS treats even the lightest as a fluid, which moves P by up to 0.3%.
@@ -51,6 +54,7 @@ def fill_variables(bg: Array, y_he: float, as_class: bool, v: Array) -> None:
     v[4] = (y_he - 0.25) / 0.07
     v[5] = (bg[ALPHA] - 1) / 0.05
     v[6] = 5 * (1 - cold / bg[MATTER])
+    v[7] = bg[OMEGA_K] * (bg[H] / cold) ** 2 * (bg[N_EFF] + 4.4) / 200
     for i in range(MAX_SPECIES):
         if bg[NU_MASSLESS + i] > 0:
             mass = bg[MASSES + i]

@@ -40,7 +40,8 @@ def window(
 def summary(errors: Any) -> dict[str, float]:
     """Return the mean, the 99th percentile and the largest of |errors|, in per cent."""
     size = 100 * np.abs(errors)
-    size = size[np.isfinite(size)]
+    # A closed universe has no long modes at all.
+    size = size[np.isfinite(size)] if np.isfinite(size).any() else np.full(1, np.nan)
     values = size.mean(), np.percentile(size, 99), size.max()
     return {
         key: float(f"{v:.3g}")

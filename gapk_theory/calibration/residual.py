@@ -30,6 +30,7 @@ _TRANSFER_SIZES = {
         "Y": 0.04,
         "alpha": 0.09,
         "f_nu": 0.3,
+        "K": 0.035,
     },
     **{name: 0.7 * 0.55**n for n, name in enumerate(MOMENTS)},
     "states": 0.04,
@@ -39,7 +40,7 @@ _GROWTH_SIZES = {
     **{name: 0.9 * 0.65**n for n, name in enumerate(MOMENTS)},
     "states": 0.01,
 }
-_TRANSFER_TERMS, _GROWTH_TERMS = 600, 200
+_TRANSFER_TERMS, _GROWTH_TERMS = 416, 128
 # The correction of ln T is a sum of this many principal shapes.
 _SHAPES = 32
 
