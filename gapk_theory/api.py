@@ -27,7 +27,7 @@ from .settings import Settings
 
 _SETTINGS = ("model", "gravity", "sound_horizon", "coefficients", "dialect")
 # Cosmologies are taken in groups whose tables stay in the processor's cache.
-_TABLES_AT_ONCE = 96
+_TABLES_AT_ONCE = 256
 _DEFAULT = lru_cache(maxsize=32)(Settings)
 
 

@@ -106,36 +106,33 @@ def log_variables(bg: Array) -> tuple[Array, float]:
 
 @kernel
 def fill_from_slots(
-    slots: Array, q_per_x: float, x: Array, smooth: Array, wiggle: Array
+    slots: Array, q_per_x: float, x: Array, out: Array, wiggly: bool
 ) -> None:
-    """Write ln T_nw and ln T_w at ``x``, given the values of `SLOTS`."""
+    """Write ln T, or ln T_nw, at ``x``, given the values of `SLOTS`."""
     numbers = np.empty(_N_SLOTS)
     for i in range(_N_SLOTS):
         numbers[i] = exp(slots[i])
     p: tuple[float, ...] = to_fixed_tuple(numbers, _N_SLOTS)  # type: ignore[call-arg]
-    y_per_x, wavy = 1 / p[18], len(x)
+    y_per_x, wavy = 1 / p[18], len(x) * wiggly
     erased = p[18] * (_ERASED * p[12] + math.sqrt(_ERASED * p[11]))
     while wavy and x[wavy - 1] > erased:
         wavy -= 1
-        wiggle[wavy] = 0.0
     # Short loops let the processor work on several nodes at once.
     for j in range(len(x)):
-        smooth[j] = smooth_factor(y_per_x * x[j], q_per_x * x[j], p)
+        out[j] = smooth_factor(y_per_x * x[j], q_per_x * x[j], p)
     for j in range(wavy):
-        wiggle[j] = wiggle_factor(y_per_x * x[j], p)
+        out[j] *= wiggle_factor(y_per_x * x[j], p)
     for j in range(len(x)):
-        smooth[j] = log(smooth[j])
-    for j in range(wavy):
-        wiggle[j] = log(wiggle[j])
+        out[j] = log(out[j])
 
 
 @kernel
 def fill_log_transfer(
-    bg: Array, r_d: float, table: Array, x: Array, smooth: Array, wiggle: Array
+    bg: Array, r_d: float, table: Array, x: Array, out: Array, wiggly: bool
 ) -> None:
-    """Write ln T_nw and ln T_w at x = k ``r_d``."""
+    """Write ln T, or ln T_nw, at x = k ``r_d``."""
     logs, q_per_k = log_variables(bg)
-    fill_from_slots(evaluate(table, logs, _N_SLOTS), q_per_k / r_d, x, smooth, wiggle)
+    fill_from_slots(evaluate(table, logs, _N_SLOTS), q_per_k / r_d, x, out, wiggly)
 
 
 @kernel

@@ -22,6 +22,7 @@ from .domain import Domain
 from .errors import InputError
 from .grid import GROWTH_NODES, NODES
 from .terms import Formula, pack
+from .vector_math import aligned
 
 FORMAT = 1
 #: The slots and the variables of each formula. Those for CAMB follow its definitions.
@@ -71,7 +72,7 @@ class Coefficients:
         self.formulas: Mapping[str, Formula] = about["formulas"]
         self.tables = pack_formulas({name: self.formulas[name] for name in TEMPLATES})
         self.arrays: dict[str, Any] = {
-            name: np.ascontiguousarray(array, np.uint32 if "terms" in name else "f4")
+            name: aligned(array, np.uint32 if "terms" in name else "f4")
             for name, array in arrays.items()
         }
         self.transfer_formulas = itemgetter("helium", "drag", "closed_form")(
@@ -98,10 +99,10 @@ class Coefficients:
             terms = a[f"{part}_terms"]
             known = (terms[1:, 0] < np.arange(1, len(terms))).all()
             known &= terms[:, 1].max() < len(residual.VARIABLES)
-            if not known or len(terms) != len(a[f"{part}_weights"]):
+            if not known or a[f"{part}_weights"].shape[1:] != (len(terms),):
                 raise ValueError(f"its {part} terms do not fit together")
-        widths = a["transfer_shapes"].shape, a["growth_weights"].shape[1]
-        if widths != ((a["transfer_weights"].shape[1], NODES), 2 * GROWTH_NODES):
+        widths = a["transfer_shapes"].shape, len(a["growth_weights"])
+        if widths != ((len(a["transfer_weights"]), NODES), 2 * GROWTH_NODES):
             raise ValueError("its weights are for other nodes")
 
     def save(self, path: Path) -> None:

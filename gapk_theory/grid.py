@@ -12,6 +12,7 @@ import numpy as np
 
 from .cosmology import Array
 from .jit import inline
+from .vector_math import aligned
 
 NODES = 208
 _LOG_X_MIN = math.log(1e-3)
@@ -49,9 +50,7 @@ def growth_spline(log_x: Array) -> Array:
         basis[[2, -3]] += basis[[0, -1]]
         return basis[1:-1]
 
-    return np.ascontiguousarray(
-        np.linalg.solve(b_splines(knots), b_splines(log_x)), float
-    )
+    return aligned(np.linalg.solve(b_splines(knots), b_splines(log_x)))
 
 
 @cache

@@ -63,15 +63,15 @@ def _factors(bg: Array, f_r0: float, ends: Array) -> tuple[Array, float]:
         matter += rho[NU_MATTER + i, 0]
     radiation = rho[TOTAL, 0] - rho[DARK, 0] - curvature * a[0] ** 2 - matter
     offset = 2 / 3 * a[0] * radiation / matter
+    w0, wa, matter = bg[W0], bg[WA], bg[MATTER]
     for t in range(n):
-        inverse = 1 / rho[TOTAL, t]
-        w = bg[W0] + bg[WA] * (1 - a[t])
-        out[SHARE, t] = a[t] / (a[t] + offset)
+        x, inverse = a[t], 1 / rho[TOTAL, t]
+        out[SHARE, t] = x / (x + offset)
         out[FRICTION, t] = 0.5 * rho[SLOPE, t] * inverse
-        out[COLD_SOURCE, t] = 1.5 * cold * (a[t] + offset) * inverse
-        out[HORIZON, t] = a[t] ** 2 * inverse * (1 / H100**2)
-        out[DARK_SOURCE, t] = -1.5 * (1 + w) * rho[DARK, t] * inverse
-        out[INERTIA, t] = (4.5 * bg[MATTER] + 3 * curvature * a[t]) * a[t] * inverse
+        out[COLD_SOURCE, t] = 1.5 * cold * (x + offset) * inverse
+        out[HORIZON, t] = x * x * inverse * (1 / H100**2)
+        out[DARK_SOURCE, t] = -1.5 * (1 + w0 + wa * (1 - x)) * rho[DARK, t] * inverse
+        out[INERTIA, t] = (4.5 * matter + 3 * curvature * x) * x * inverse
     if f_r0 != 0:
         for t in range(n):
             out[COMPTON, t] = a[t] ** 2 * _scalaron_mass_squared(bg, f_r0, a[t])

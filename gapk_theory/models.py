@@ -77,20 +77,17 @@ class Transfer:
 
 
 @kernel
-def evolved_factors(
+def closed_forms(
     bgs: Array,
-    bbn: Array,
-    drag: Array,
-    formula: Array,
+    formulas: tuple[Array, Array, Array],
     x: Array,
     exact: bool,
+    wiggly: bool,
     as_class: bool,
 ) -> tuple[Array, Array, Array]:
-    """Return the scale, ln T_nw and ln T_w together, and the residual's variables.
-
-    The scale is r_d if ``exact``.
-    """
-    scale, factors = np.empty(len(bgs)), np.empty((2, len(bgs), NODES))
+    """Return the scale, which is r_d if ``exact``; ln T; and the residual's variables."""
+    bbn, drag, formula = formulas
+    scale, table = np.empty(len(bgs)), np.empty((len(bgs), NODES))
     variables = np.zeros((len(bgs), _N_VARIABLES))
     for b in range(len(bgs)):
         bg = bgs[b]
@@ -98,9 +95,9 @@ def evolved_factors(
         scale[b] = (
             wiggle_scale(bg, y_he, drag) if exact else closed_horizon(bg, formula)
         )
-        fill_log_transfer(bg, scale[b], formula, x, factors[0, b], factors[1, b])
+        fill_log_transfer(bg, scale[b], formula, x, table[b], wiggly)
         fill_variables(bg, y_he, as_class, variables[b])
-    return scale, factors, variables
+    return scale, table, variables
 
 
 @cache
@@ -110,37 +107,20 @@ def _smoother() -> Array:
     return np.ascontiguousarray(smoother(grid().x).T)
 
 
-@kernel
-def _extended(
-    bgs: Array,
-    formulas: tuple[Array, Array, Array],
-    residual: tuple[Array, Array, Array],
-    x: Array,
-    as_class: bool,
-) -> tuple[Array, Array, Array]:
-    """Return `evolved_factors`, with the whole corrected ln T in place of ln T_w."""
-    scale, factors, variables = evolved_factors(bgs, *formulas, x, True, as_class)
-    for b in range(len(bgs)):
-        correct_transfer(factors[1, b], variables[b], *residual)
-        for j in range(NODES):
-            factors[1, b, j] += factors[0, b, j]
-    return scale, factors, variables
-
-
 def _evolved(
     bgs: Array, coefficients: Coefficients, extended: bool, wiggly: bool, dialect: str
 ) -> Transfer:
     nodes, formulas = grid(), coefficients.transfer_formulas
-    if not extended:
-        scale, factors, _ = evolved_factors(bgs, *formulas, nodes.x, False, True)
-        gain = _neutrino_mass_gain(bgs, nodes.x / scale[:, None])
-        return Transfer(scale, nodes, factors[0] + gain + wiggly * factors[1])
-    scale, factors, variables = _extended(
-        bgs, formulas, coefficients.transfer_residual, nodes.x, dialect == "class"
+    scale, table, variables = closed_forms(
+        bgs, formulas, nodes.x, extended, wiggly or extended, dialect == "class"
     )
-    table = factors[1]
+    if not extended:
+        gain = _neutrino_mass_gain(bgs, nodes.x / scale[:, None])
+        return Transfer(scale, nodes, table + gain)
+    correct_transfer(table, variables, *coefficients.transfer_residual)
     if not wiggly:
-        table = factors[0] + (table - factors[0]).dot(_smoother())
+        smooth = closed_forms(bgs, formulas, nodes.x, True, False, True)[1]
+        table = smooth + (table - smooth).dot(_smoother())
     return Transfer(scale, nodes, table, variables)
 
 

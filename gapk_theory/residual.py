@@ -8,6 +8,7 @@ Both are small, so they are summed in single precision, with errors near 1e-8.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -26,8 +27,8 @@ from .cosmology import (
     Array,
     H,
 )
-from .jit import inline, kernel
-from .vector_math import add_product
+from .jit import kernel
+from .vector_math import add_product, dots
 
 #: The polynomials' variables, each about -1 to 1 over the domain: ln omega_b,
 #: ln omega_cb, the baryon fraction, N_eff, YHe, alpha, the neutrino fraction, the
@@ -79,21 +80,17 @@ def monomials(values: Array, z: float, terms: Array) -> Array:
     return out  # type: ignore[return-value]
 
 
-@inline
-def _product(vector: Array, matrix: Array) -> Array:
-    out = np.zeros(matrix.shape[1], np.float32)
-    add_product(vector, matrix, out)  # type: ignore[arg-type]
-    return out  # type: ignore[return-value]
-
-
 @kernel
 def correct_transfer(
     table: Array, values: Array, terms: Array, weights: Array, shapes: Array
 ) -> None:
-    """Correct one cosmology's ln T on the nodes."""
-    correction = _product(_product(monomials(values, 0.0, terms), weights), shapes)
-    for j in range(len(table)):
-        table[j] += correction[j]
+    """Correct ln T on the nodes, given each cosmology's variables."""
+    correction: Any = np.empty(table.shape[1], np.float32)
+    for b in range(len(table)):
+        correction.fill(0.0)
+        add_product(dots(weights, monomials(values[b], 0.0, terms)), shapes, correction)
+        for j in range(len(correction)):
+            table[b, j] += correction[j]
 
 
 @kernel
@@ -103,7 +100,7 @@ def correct_growth(
     """Correct the result of `growth`, given each cosmology's variables."""
     for b in range(len(table)):
         for m in range(len(z)):
-            correction = _product(monomials(values[b], z[m], terms), weights)
+            correction = dots(weights, monomials(values[b], z[m], terms))
             both = table[b, m].ravel()
             for j in range(len(both)):
                 both[j] += correction[j]

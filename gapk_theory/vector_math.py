@@ -6,6 +6,7 @@ are plain arithmetic, and so cost a fifth as much. They do not check their argum
 
 from math import factorial, isfinite, pi
 from math import log as _log
+from typing import Any
 
 import numpy as np
 
@@ -74,8 +75,6 @@ def add_product(vector: Array, matrix: Array, out: Array) -> None:
     for i in range(0, whole, 8):
         a, b, c, d = vector[i], vector[i + 1], vector[i + 2], vector[i + 3]
         e, f, g, h = vector[i + 4], vector[i + 5], vector[i + 6], vector[i + 7]
-        if a == b == c == d == e == f == g == h == 0:
-            continue
         for j in range(len(out)):
             total = a * matrix[i, j] + b * matrix[i + 1, j] + c * matrix[i + 2, j]
             total += d * matrix[i + 3, j] + e * matrix[i + 4, j] + f * matrix[i + 5, j]
@@ -86,9 +85,33 @@ def add_product(vector: Array, matrix: Array, out: Array) -> None:
 
 
 @kernel
+def dots(matrix: Array, vector: Array) -> Array:
+    """Return ``matrix @ vector``. For a long vector it is faster than `add_product`."""
+    out, last = np.empty(len(matrix), vector.dtype), len(matrix) - 1
+    for i in range(0, len(matrix), 4):
+        j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)
+        a = b = c = d = vector.dtype.type(0)
+        for n in range(len(vector)):
+            x = vector[n]
+            a, b = a + x * matrix[i, n], b + x * matrix[j, n]
+            c, d = c + x * matrix[k, n], d + x * matrix[m, n]
+        out[i], out[j], out[k], out[m] = a, b, c, d
+    return out
+
+
+@kernel
 def all_finite(values: Array) -> bool:
     """Tell whether an array has no NaN or infinity."""
     flat, total = values.ravel(), 0.0
     for i in range(len(flat)):
         total += flat[i]
     return isfinite(total)
+
+
+def aligned(array: Any, kind: Any = float) -> Array:
+    """Return a copy that starts on a cache line, from which products are a fifth faster."""
+    room = np.empty(array.size + 64, kind)
+    start = -room.ctypes.data % 64 // room.itemsize
+    copy = room[start : start + array.size].reshape(array.shape)
+    copy[...] = array
+    return copy

@@ -16,8 +16,9 @@ def factors(x=X, **parameters):
     bg = backgrounds(Cosmology(**parameters).rows[None])[0]
     table = coefficients.load().tables["closed_form"]
     s, out = closed_form.closed_horizon(bg, table), np.empty((2, len(x)))
-    closed_form.fill_log_transfer(bg, s, table, x, *out)
-    return s, *out
+    for wiggly, row in enumerate(out):
+        closed_form.fill_log_transfer(bg, s, table, x, row, bool(wiggly))
+    return s, out[0], out[1] - out[0]
 
 
 def test_is_twice_as_accurate_as_sui_et_al_on_unseen_cosmologies(tmp_path):

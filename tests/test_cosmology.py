@@ -15,6 +15,7 @@ from gapk_theory import Cosmology, DomainError, InputError, linear_power
         ({"n_s": np.nan}, DomainError, "n_s = nan"),
         ({"w0": -np.inf}, DomainError, "w0 = -inf"),
         ({"A_s": "2e-9"}, InputError, "A_s must be a number"),
+        ({"omega_cdn": 0.1}, InputError, "Did you mean 'omega_cdm'"),
         ({"h": None}, InputError, "h must be a number"),
         ({"h": [0.6, 0.7], "n_s": [1, 1, 1]}, InputError, "do not broadcast"),
         ({"tau_reio": 0.05, "z_reio": 8}, InputError, "not both"),

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from helpers import error
+from helpers import error, real_class
 
 import gapk_theory as gapk
 from gapk_theory import Cosmology, DomainError, linear_power
@@ -13,10 +13,11 @@ def test_hu_sawicki_becomes_gr():
     gr = linear_power(cosmo, K, 0.5)
     gaps = [
         error(linear_power(cosmo, K, 0.5, gravity="hu_sawicki", log10_fR0=power), gr)
-        for power in (-12, -14, -16)
+        for power in (-14, -16, -18)
     ]
-    assert gaps[2] < 1e-6
-    assert gaps[0] / gaps[1] == pytest.approx(100, rel=0.05)
+    # Once the scalaron's range is below every wavelength, the boost is linear in fR0.
+    assert gaps[1] < 1e-6
+    assert np.divide(gaps[:2], gaps[1:]) == pytest.approx(100, rel=0.05)
 
 
 def test_fr0_has_either_sign_and_the_boost_is_that_of_the_spectrum():
@@ -70,3 +71,20 @@ def test_hu_sawicki_is_mgcamb(shared):
         cosmo, k, z
     )
     assert error(boost.reshape(12, -1), np.array(columns)[:, linear]) < 2e-3
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"h": 0.6, "omega_cdm": 0.045, "Omega_k": -0.28, "w0": -2.8, "wa": -0.7},
+        {"h": 0.9, "omega_cdm": 0.05, "Omega_k": 0.24, "w0": -0.7, "wa": -1.0},
+    ],
+)
+def test_heavy_neutrinos_with_curvature_and_wild_dark_energy(fields):
+    cosmo, z = Cosmology(m_nu=1.2, **fields), np.array([0.0, 2.0])
+    for k, allowed in [
+        (np.geomspace(4e-4, 5e-3), 0.02),
+        (np.geomspace(5e-3, 4), 0.005),
+    ]:
+        theirs = real_class(cosmo).get_pk_all(k, z, nonlinear=False)
+        assert error(linear_power(cosmo, k, z), theirs) < allowed

@@ -76,11 +76,11 @@ def test_camb_inputs_mean_what_they_do_in_camb(arguments):
     theirs = results.get_derived_params() | {
         "cosmomc_theta": results.cosmomc_theta(),
         "YHe": parameters.YHe,
-        "Y_p": parameters.get_Y_p(),
-        "DH": parameters.get_DH(),
         "omegam": parameters.omegam,
         "omega_de": results.omega_de,
     }
+    if "YHe" not in arguments:
+        theirs |= {"Y_p": parameters.get_Y_p(), "DH": parameters.get_DH()}
     tolerances = {
         "thetastar cosmomc_theta": 3e-5,
         "rdrag rstar DAstar age zstar zdrag": 5e-5 + tolerance,

@@ -1,5 +1,6 @@
 import ctypes
 import math
+import shutil
 import subprocess
 
 import numpy as np
@@ -20,11 +21,11 @@ def kernel_cases(name):
     tables = coefficients.load().tables
     if name == "closed_form":
         table, k = tables[name], np.geomspace(1e-4, 50, 40)
-        s, out = closed_form.closed_horizon(BG, table), np.empty((2, len(k)))
-        closed_form.fill_log_transfer(BG, s, table, k * s, *out)
+        s, out = closed_form.closed_horizon(BG, table), np.empty(len(k))
+        closed_form.fill_log_transfer(BG, s, table, k * s, out, True)
         cooling = 2.7255 / COSMO.T_cmb
         rest = COSMO.omega_b * cooling**3, COSMO.omega_cdm * cooling**3, COSMO.N_eff
-        values = np.exp(out.sum(axis=0))
+        values = np.exp(out)
         return [((x * cooling, *rest), t) for x, t in zip(k, values, strict=True)]
     if name == "YHe":
         arguments = np.exp(thermal.helium_variables(BG))
@@ -49,6 +50,8 @@ def test_compiled_code_gives_the_kernels_numbers(name, language, capsys, tmp_pat
     source = tmp_path / ("formula.c" if in_c else "formula.f90")
     source.write_text(printed(capsys, name, language))
     compiler = ["gcc", "-std=c99"] if in_c else ["gfortran", "-std=f2003"]
+    if not shutil.which(compiler[0]):
+        pytest.skip(f"needs {compiler[0]}")
     library = tmp_path / "formula.so"
     options = ["-Werror", "-shared", "-fPIC", "-o", library, "-lm"]
     subprocess.run([*compiler, source, *options], check=True)

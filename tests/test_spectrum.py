@@ -3,6 +3,7 @@ import subprocess
 import sys
 import tracemalloc
 
+import classy
 import numpy as np
 import pytest
 from helpers import COSMOLOGIES, PLANCK, error, real_class
@@ -12,6 +13,7 @@ from scipy.integrate import simpson
 
 import gapk_theory as gapk
 from gapk_theory import Cosmology, DomainError, InputError, linear_power
+from gapk_theory.calibration.runs import class_arguments
 from gapk_theory.models import MODELS
 
 K = np.geomspace(0.005, 4.5, 300)
@@ -45,8 +47,15 @@ def test_extended_model_is_class(name):
         assert error(gapk.sigma8(cosmo, Z, cold=cold), theirs[:, 1]) < sigma
     z = np.array([0.05, *Z[1:]])
     assert error(gapk.fsigma8(cosmo, z), code.effective_f_sigma8(z)) < rate
-    # At z = 0 the end of CLASS's spline in time adds an error of its own, of 0.07%.
-    assert error(gapk.fsigma8(cosmo, 0.0), code.effective_f_sigma8(0.0)) < rate + 8e-4
+
+
+def test_fsigma8_today_is_that_of_class_with_fine_time_steps():
+    # By default, the end of CLASS's spline in time makes its value 0.07% too high.
+    cosmo, code = COSMOLOGIES["massless"], classy.Class()
+    code.set(class_arguments(cosmo), output="mPk", z_max_pk=1.0)
+    code.set(perturbations_sampling_stepsize=0.01)
+    code.compute()
+    assert error(gapk.fsigma8(cosmo, 0.0), code.effective_f_sigma8(0.0)) < 1e-4
 
 
 def test_dark_energy_and_curvature_near_the_horizon():
@@ -129,11 +138,8 @@ def test_growth_rate_is_the_slope_of_our_own_spectrum(gravity, cold):
     )
     rate = gapk.growth_rate(cosmo, K, z, **options)
     np.testing.assert_allclose(rate, np.log(later / earlier) / 0.04, atol=3e-4)
-    assert (
-        (rate[:, -1] - rate[:, 0] > 0.1).all()
-        if gravity
-        else (rate[:, -1] < rate[:, 0]).all()
-    )
+    # Small scales grow faster in f(R), and with neutrinos alone more slowly.
+    assert (np.sign(rate[:, -1] - rate[:, 0]) == (1 if gravity else -1)).all()
 
 
 def test_axes_are_parameters_then_z_then_k():

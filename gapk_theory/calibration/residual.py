@@ -11,7 +11,7 @@ from ..background import backgrounds
 from ..coefficients import pack_formulas
 from ..cosmology import Array
 from ..grid import GROWTH_X, grid
-from ..models import evolved_factors
+from ..models import closed_forms
 from ..residual import MOMENTS, VARIABLES, monomials
 from ..terms import Formula
 from .ridge import fit_columns
@@ -45,16 +45,6 @@ _TRANSFER_TERMS, _GROWTH_TERMS = 416, 128
 _SHAPES = 32
 
 
-def _grouped(table: Array) -> Array:
-    """Put last, and together, the terms that usually vanish and can then be skipped."""
-    with_alpha = np.zeros(len(table))
-    for n, (parent, last) in enumerate(table[1:, :2].astype(int), 1):
-        with_alpha[n] = with_alpha[parent] or VARIABLES[last] == "alpha"
-    order = np.argsort(2 * with_alpha + table[:, 3], kind="stable")
-    table[:, 0] = np.argsort(order)[table[:, 0].astype(int)]
-    return table[order]
-
-
 def largest_terms(sizes: Mapping[str, float], count: int) -> tuple[Array, Array, Any]:
     """Return the largest terms for `monomials`, their sizes, and which have neutrinos."""
     factors = sorted((VARIABLES.index(name), size) for name, size in sizes.items())
@@ -67,7 +57,7 @@ def largest_terms(sizes: Mapping[str, float], count: int) -> tuple[Array, Array,
         for variable, factor in factors:
             if variable >= last and not has_moment:
                 heapq.heappush(heap, (size * factor, len(terms) - 1, variable))
-    table = _grouped(np.array(terms))
+    table = np.array(terms)
     return np.ascontiguousarray(table[:, :2], np.uint32), table[:, 2], table[:, 3] > 0
 
 
@@ -97,7 +87,7 @@ def _fit_transfer(values: Array, targets: Array, trust: Array) -> dict[str, Arra
     shapes = np.linalg.svd(design @ weights, full_matrices=False)[2][:_SHAPES]
     return {
         "transfer_terms": terms,
-        "transfer_weights": weights @ shapes.T,
+        "transfer_weights": shapes @ weights.T,
         "transfer_shapes": shapes,
     }
 
@@ -116,7 +106,7 @@ def _fit_growth(values: Array, targets: Array, trust: Array) -> dict[str, Array]
         total[with_neutrinos] += extra
     return {
         "growth_terms": terms,
-        "growth_weights": np.hstack([cold, total]) * sizes[:, None],
+        "growth_weights": np.hstack([cold, total]).T * sizes,
     }
 
 
@@ -133,9 +123,8 @@ def fit(
     trust = np.array([1 / tolerance for group, tolerance in groups for _ in group])
     bgs = backgrounds(np.array([run.cosmology.rows for run in runs]))
     t, nodes = pack_formulas(formulas), grid()
-    scales, factors, values = evolved_factors(
-        bgs, t["helium"], t["drag"], t["closed_form"], nodes.x, True, True
-    )
+    evolved = t["helium"], t["drag"], t["closed_form"]
+    scales, closed, values = closed_forms(bgs, evolved, nodes.x, True, True, True)
     transfers, changes = _targets(runs, scales)
-    transfer = _fit_transfer(values, transfers - factors.sum(axis=0), trust)
+    transfer = _fit_transfer(values, transfers - closed, trust)
     return transfer | _fit_growth(values, changes, trust)

@@ -103,10 +103,12 @@ class _TransferMisfit:
 
     def _errors(self, slots: Array) -> Array:
         slots = np.column_stack([slots, np.zeros(len(slots)), self.bends])
-        smooth, wiggle = np.empty((2, *self.x.shape))
-        for row in zip(slots, self.q_per_x, self.x, smooth, wiggle, strict=True):
-            closed_form.fill_from_slots(*row)
-        return smooth + wiggle - self.target
+        model = np.empty(self.x.shape)
+        for values, q_per_x, x, row in zip(
+            slots, self.q_per_x, self.x, model, strict=True
+        ):
+            closed_form.fill_from_slots(values, q_per_x, x, row, True)
+        return model - self.target
 
     def residual(self, slots: Array) -> Array:
         strays = _TETHER * (slots - np.log([*_START.values()]))
