@@ -38,6 +38,6 @@ def table(header, rows):
 def publish(name, text):
     """Print ``text``, and put it in the manual after the comment that has this name."""
     print(f"{text}\n", flush=True)
-    block = re.compile(rf"(<!-- {name} -->\n).*?(<!-- end -->)", re.DOTALL)
+    block = re.compile(rf"(<!-- {re.escape(name)} -->\n).*?(<!-- end -->)", re.DOTALL)
     (page,) = (p for p in (ROOT / "docs").glob("*.md") if block.search(p.read_text()))
     page.write_text(block.sub(lambda m: f"{m[1]}{text}\n{m[2]}", page.read_text()))

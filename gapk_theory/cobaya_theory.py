@@ -34,6 +34,7 @@ from .interpolator import PowerInterpolator
 from .names import CMB_ONLY, NAMES, ONLY_DEFAULT, UNMODELLED
 from .point import Point
 from .settings import Settings
+from .threads import share_cores
 
 _SPECTRAL = ("sigma8_z", "fsigma8", "Pk_grid", "sigma_R")
 _TRIALS = 20
@@ -123,6 +124,7 @@ class GAPk(BoltzmannBase):
 
     def initialize_with_provider(self, provider: Any) -> None:
         super().initialize_with_provider(provider)
+        share_cores()
         cobaya_model.allow_dragging(provider.model)
         for likelihood in provider.model.likelihood.values():
             cobaya_bao.speed_up(likelihood)

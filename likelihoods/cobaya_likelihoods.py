@@ -16,6 +16,7 @@ from gapk_theory.constants import H100
 from gapk_theory.edges import Rejections
 from gapk_theory.errors import DomainError, InputError
 from gapk_theory.gravity import GRAVITIES
+from gapk_theory.threads import share_cores
 
 from .fit import Curves, MultipoleFit, check_combination, check_gravity
 from .options import make_options, option_names, survey_options
@@ -82,6 +83,7 @@ class _Multipoles(Likelihood):
             raise LoggedError(self.log, "%s", error) from None
 
     def initialize(self) -> None:
+        share_cores()
         given = self._given(vars(self))
         with self._reporting():
             if self._survey:

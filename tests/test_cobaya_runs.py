@@ -104,18 +104,23 @@ def test_a_chain_does_not_resume_with_other_coefficients(tmp_path):
         run(str(tmp_path / "run.updated.yaml"), resume=True)
 
 
-def test_two_mpi_ranks_share_a_cold_cache(tmp_path):
+def test_two_mpi_ranks_share_a_cold_cache_and_the_cores(tmp_path):
     info = ruler(120, 3) | {"output": str(tmp_path / "run")}
     info["sampler"]["mcmc"] = {"Rminus1_stop": 0.05}
+    pools = "__import__('threadpoolctl').threadpool_info()"
+    threads = f"max(p['num_threads'] for p in {pools} if p['user_api'] == 'blas')"
+    info["params"]["threads"] = {"derived": f"lambda omega_cdm: {threads}"}
     yaml_dump_file(str(tmp_path / "input.yaml"), info)
     launcher = shutil.which(
         "mpiexec", path=f"{Path(sys.executable).parent}:{os.defpath}"
     )
     command = [launcher, "-n", "2", sys.executable, "-m", "cobaya", "run", "input.yaml"]
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    del environment["OMP_NUM_THREADS"]
     subprocess.run(command, cwd=tmp_path, env=environment, check=True, timeout=600)
     first, second = (chain["omega_cdm"][50:] for chain in load_samples(info["output"]))
     assert abs(first.mean() - second.mean()) < first.std()
+    assert all((chain["threads"] == 1).all() for chain in load_samples(info["output"]))
 
 
 def _generator_choices():

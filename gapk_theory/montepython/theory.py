@@ -8,6 +8,7 @@ from .. import __version__, classy_interface
 from ..classy_state import settings_of
 from ..derived import derived_function
 from ..errors import InputError
+from ..threads import share_cores
 from .patches import log_file, provide, reporting, undo, wrap
 from .watch import Watch
 
@@ -48,6 +49,7 @@ class Theory:
             for name in self.data.get_mcmc_parameters(["derived"]):
                 derived_function(name)
         original(experiments)
+        share_cores()
 
     def record(self) -> None:
         """Write the coefficients into a new log, or compare them with an old one's."""
