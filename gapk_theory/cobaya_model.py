@@ -50,7 +50,10 @@ def check_stray_parameters(model: Model, chosen_gravity: str) -> None:
             if name in component.input_params
             and not isinstance(component, AbsorbUnusedParamsLikelihood)
         ]
-        vague = all(c.get_allow_agnostic() and name not in c.params for c in takers)
+        vague = all(
+            c.get_allow_agnostic() and name not in getattr(c, "params", ())
+            for c in takers
+        )
         if not takers and any(name in known for known in gravity.GRAVITIES.values()):
             gravity.check_names(chosen_gravity, {name})
         if (

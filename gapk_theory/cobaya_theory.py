@@ -113,8 +113,11 @@ class GAPk(BoltzmannBase):
                 cobaya_model.check_cmb_requests(model, self)
 
     def must_provide(self, **requirements: Any) -> None:
+        # Cobaya also reads the parameter Omega_b for whoever asks for Omega_b(z).
         self._wanted.update(
-            name for name, value in requirements.items() if value is None
+            name
+            for name, value in requirements.items()
+            if value is None or name in DERIVED
         )
         self._interpolated |= "Pk_interpolator" in requirements
         # Omega_b is both a parameter and a product, so parameters are kept apart.

@@ -96,10 +96,11 @@ def acoustic_angle(point: Point, name: str, checked: bool = True) -> float:
         raise DomainError("There is no last scattering in this cosmology.")
     if name != "cosmomc_theta":
         return _horizon(point, z, checked) / _transverse(point, z)
-    # CosmoMC rounds the baryon loading to 3e4 omega_b a.
+    # CosmoMC rounds the baryon loading to 3e4 omega_b a, and starts at a = 1e-8.
     rounded = point.first.copy()
     rounded[PHOTONS] = 0.75 / 3e4
-    return sound_horizon_at(rounded, z) / _transverse(point, z)
+    horizon = sound_horizon_at(rounded, z) - sound_horizon_at(rounded, 1e8)
+    return horizon / _transverse(point, z)
 
 
 def _stored(index: int, factor: float = 1.0) -> Derived:

@@ -68,11 +68,11 @@ def choose_parameters(
     varied = [chain.getParamNames().list() for chain in chains]
     if not names:
         sampled = [n for chain in chains for n in chain.paramNames.getRunningNames()]
-        names = [n for n in sampled if all(c.paramNames.hasParam(n) for c in chains)]
+        names = [n for n in sampled if all(c.paramNames.parWithName(n) for c in chains)]
         if not names:
             raise InputError("The chains share no sampled parameter: name some (-p).")
     for name in names:
-        if not any(chain.paramNames.hasParam(name) for chain in chains):
+        if not any(chain.paramNames.parWithName(name) for chain in chains):
             known = list(dict.fromkeys(n for row in varied for n in row))
             raise InputError(
                 f"No chain varies {name!r}.{suggestion(name, known)} "

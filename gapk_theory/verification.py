@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from cobaya import get_model, post
 from cobaya.collection import SampleCollection
+from cobaya.input import get_default_info
 from cobaya.log import LoggedError
 from cobaya.model import DummyModel
 from cobaya.tools import get_external_function
@@ -91,7 +92,8 @@ def _post_input(info: Mapping[str, Any], theory: GAPk, code: str) -> dict[str, A
             derived[name] = entry
     theories = dict(info["theory"])
     del theories[theory.get_name()]
-    renames = theory.renames | ({"S_8": "S8"} if code == "classy" else {})
+    renames = get_default_info(code, "theory")["renames"] | theory.renames
+    renames |= {"S_8": "S8"} if code == "classy" else {}
     theories[code] = {
         "extra_args": theory.extra_args,
         "renames": renames,
@@ -117,9 +119,10 @@ def _recompute(info: Mapping[str, Any], points: Array) -> list[dict[str, float]]
     for point in points:
         given.add(point, logpriors=[0.0], loglikes=[0.0])
     try:
-        table = post(info, given)[1].samples().data
-    except LoggedError as error:
-        if "No elements" in str(error):
+        table = post(info, given)[1].samples(combined=True).data
+    except (LoggedError, ValueError) as error:
+        # These are Cobaya's two ways to say that no sample is left.
+        if "No elements" in str(error) or "zero-size array" in str(error):
             return [{} for _ in points]
         raise InputError(f"The Boltzmann code cannot run this input: {error}") from None
     rows = {

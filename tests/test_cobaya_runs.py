@@ -67,9 +67,9 @@ def test_a_limit_in_the_prior_or_only_overshot_does_not(info):
 def test_a_killed_chain_resumes_with_no_row_lost(tmp_path):
     info = ruler(120, 3) | {"output": str(tmp_path / "run")}
     info["sampler"]["mcmc"] |= {"max_samples": 10**7, "output_every": 20}
-    yaml_dump_file(str(tmp_path / "input.yaml"), info)
+    yaml_dump_file(str(tmp_path / "ruler.yaml"), info)
     rows = tmp_path / "run.1.txt"
-    command = [sys.executable, "-m", "cobaya", "run", str(tmp_path / "input.yaml")]
+    command = [sys.executable, "-m", "cobaya", "run", str(tmp_path / "ruler.yaml")]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         while process.poll() is None and not (
             rows.exists() and rows.stat().st_size > 30_000
@@ -110,11 +110,11 @@ def test_two_mpi_ranks_share_a_cold_cache_and_the_cores(tmp_path):
     pools = "__import__('threadpoolctl').threadpool_info()"
     threads = f"max(p['num_threads'] for p in {pools} if p['user_api'] == 'blas')"
     info["params"]["threads"] = {"derived": f"lambda omega_cdm: {threads}"}
-    yaml_dump_file(str(tmp_path / "input.yaml"), info)
+    yaml_dump_file(str(tmp_path / "ruler.yaml"), info)
     launcher = shutil.which(
         "mpiexec", path=f"{Path(sys.executable).parent}:{os.defpath}"
     )
-    command = [launcher, "-n", "2", sys.executable, "-m", "cobaya", "run", "input.yaml"]
+    command = [launcher, "-n", "2", sys.executable, "-m", "cobaya", "run", "ruler.yaml"]
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     del environment["OMP_NUM_THREADS"]
     subprocess.run(command, cwd=tmp_path, env=environment, check=True, timeout=600)
@@ -155,6 +155,17 @@ def _generator_choices():
     return list(unique.values())
 
 
+def _close_to(name, value):
+    if name.startswith("chi2"):
+        return pytest.approx(value, rel=3e-3, abs=0.02)
+    # H0 comes from the angle, with five times its error, and the densities from H0.
+    allowed = {"theta": 3e-5, "H0": 2e-4, "rdrag": 5e-5, "rs_drag": 5e-5, "DH": 3e-3}
+    allowed |= dict.fromkeys(("z_reio", "zre", "sigma8", "s8"), 3e-3)
+    return pytest.approx(
+        value, next((r for n, r in allowed.items() if n in name), 5e-4)
+    )
+
+
 @pytest.mark.parametrize("code", ["classy", "camb"])
 def test_generated_inputs_need_only_their_theory_key_changed(code, packages):
     compared = 0
@@ -170,8 +181,12 @@ def test_generated_inputs_need_only_their_theory_key_changed(code, packages):
         if "like_des" not in choice:
             real = get_model(info, packages_path=packages, debug=40)
             theirs = real.logposterior(point, as_dict=True)
-            assert ours["derived"] == pytest.approx(
-                theirs["derived"], rel=3e-3, abs=1e-3
-            ), choice
+            if not np.isfinite(
+                theirs["logpost"]
+            ):  # CLASS has no tensors without C_ell.
+                assert code == "classy" and "_t" in choice["primordial"]
+                continue
+            for name, value in theirs["derived"].items():
+                assert ours["derived"][name] == _close_to(name, value), (name, choice)
             compared += 1
     assert compared > 15

@@ -50,8 +50,9 @@ def test_every_request_matches_the_code_that_the_input_is_written_for(code):
     def results(theory):
         needs = {name: {"z": Z} for name in AT_Z} | {
             "Pk_interpolator": dict(LINEAR),
-            "sigma_R": {"z": Z, "R": [20.0, 5.0], "k_max": 3.0, "vars_pairs": PAIRS},
             "angular_diameter_distance_2": {"z_pairs": pairs},
+            # Cobaya's classy fails on any request that follows this one.
+            "sigma_R": {"z": Z, "R": [20.0, 5.0], "k_max": 3.0, "vars_pairs": PAIRS},
         }
         provider, derived = evaluated(params, needs, theory=theory, extra_args=extra)
         found = {name: getattr(provider, f"get_{name}")(Z) for name in AT_Z}
@@ -355,3 +356,12 @@ def test_the_bare_package_is_a_theory_name():
     assert isinstance(
         model_of(PLANCK, {"rdrag": None}, "gapk_theory").theory["gapk_theory"], GAPk
     )
+
+
+def test_a_function_may_ask_for_the_density_fractions():
+    def logp(_self):
+        return -_self.provider.get_Omega_cdm(1.0)[0]
+
+    likelihood = {"f": {"external": logp, "requires": {"Omega_cdm": {"z": [1.0]}}}}
+    expected = gapk.density_fraction(gapk.Cosmology(**PLANCK), "cdm", 1.0)
+    assert model_of(PLANCK, likelihood=likelihood).loglike({})[0] == -expected

@@ -46,7 +46,9 @@ def test_links_lead_somewhere_and_tables_are_filled(page):
         assert (page.parent / target).exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text(), re.M)
-            assert anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings]
+            assert anchor in [
+                re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings
+            ]
     assert "-->\n<!-- end -->" not in text
 
 

@@ -82,7 +82,8 @@ def test_camb_inputs_mean_what_they_do_in_camb(arguments):
     if "YHe" not in arguments:
         theirs |= {"Y_p": parameters.get_Y_p(), "DH": parameters.get_DH()}
     tolerances = {
-        "thetastar cosmomc_theta": 3e-5,
+        "thetastar": 3e-5,
+        "cosmomc_theta": 3e-5 if "H0" not in arguments else 5e-6,
         "rdrag rstar DAstar age zstar zdrag": 5e-5 + tolerance,
         "omegam omega_de": 2e-5 + 2 * tolerance,
         "YHe Y_p": 3e-4,

@@ -48,7 +48,7 @@ def test_scales_ranges_and_burn_in(folder, name):
         None,
     )
     assert ranges.getUpper("rdrag") is None
-    assert chain.paramNames.hasParam("ombh2")
+    assert chain.paramNames.parWithName("ombh2")
 
 
 def test_rows_before_a_change_of_proposal_are_dropped(folder):

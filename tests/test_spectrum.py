@@ -50,12 +50,15 @@ def test_extended_model_is_class(name):
 
 
 def test_fsigma8_today_is_that_of_class_with_fine_time_steps():
-    # By default, the end of CLASS's spline in time makes its value 0.07% too high.
+    # By default, the end of CLASS's spline in time makes its value about 0.1% too high.
     cosmo, code = COSMOLOGIES["massless"], classy.Class()
     code.set(class_arguments(cosmo), output="mPk", z_max_pk=1.0)
-    code.set(perturbations_sampling_stepsize=0.01)
+    code.set({"P_k_max_1/Mpc": 5.0, "perturbations_sampling_stepsize": 0.01})
     code.compute()
-    assert error(gapk.fsigma8(cosmo, 0.0), code.effective_f_sigma8(0.0)) < 1e-4
+    assert (
+        error(gapk.fsigma8(cosmo, 0.0), code.effective_f_sigma8(0.0))
+        < TARGETS["massless"][2]
+    )
 
 
 def test_dark_energy_and_curvature_near_the_horizon():
@@ -67,7 +70,7 @@ def test_dark_energy_and_curvature_near_the_horizon():
 def test_total_and_cold_matter_meet_at_zero_mass():
     total, cold = (linear_power(Cosmology(), K, Z, cold=cold) for cold in (False, True))
     np.testing.assert_allclose(total, cold, rtol=1e-12)
-    assert error(linear_power(Cosmology(m_nu=1e-9), K, Z), total) < 2e-4
+    assert error(linear_power(Cosmology(m_nu=1e-9), K, Z, cold=True), cold) < 2e-6
 
 
 @pytest.mark.parametrize("model", MODELS)

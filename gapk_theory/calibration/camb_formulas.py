@@ -91,17 +91,23 @@ def _camb_epochs(p: Mapping[str, Any]) -> tuple[Any, dict[str, float]]:
     return logs, camb.get_background(parameters).get_derived_params()
 
 
+def _without_reionisation(terms: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """Set its two variables to 1, and so their logarithms to 0."""
+    gone = {"drag", "depth"}
+    return [
+        {**t, "powers": {v: p for v, p in t.get("powers", {}).items() if v not in gone}}
+        for t in terms
+        if not any(t.get("logs", {}).get(v) for v in gone)
+    ]
+
+
 def fit(epochs: Formula, seed: int) -> dict[str, Formula]:
     """Return the three formulas, given the epoch formulas for CLASS."""
     sizes = {"horizon_log": 400, "horizon": 100, "wide": 100, "survey": 100}
     points = [p for box, n in sizes.items() for p in BOXES[box].sample(n, seed, "camb")]
     weights = np.repeat([1.0, 1.0, 3.0, 10.0], list(sizes.values()))
     logs, derived = zip(*map(_camb_epochs, points), strict=True)
-    # Without reionisation its two variables are 1, and their logarithms 0.
-    formula = {
-        slot: [t for t in terms if {"drag", "depth"}.isdisjoint(t.get("logs", {}))]
-        for slot, terms in epochs.items()
-    }
+    formula = {slot: _without_reionisation(terms) for slot, terms in epochs.items()}
     table = pack(formula, *TEMPLATES["epochs"])
     ours = np.array([evaluate(table, row, len(EPOCHS)) for row in logs])
     degrees = {"b": 3, "E": 3, "S": 2, "Y": 2, "X": 2, "N": 2, "C": 1}
