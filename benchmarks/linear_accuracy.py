@@ -26,7 +26,11 @@ def class_runs(sample):
 
 
 def percent(*values):
-    return ", ".join(f"{value:#.2g}%".replace(".%", "%") for value in values)
+    """Write to two figures. CLASS has no long modes in a closed universe."""
+    texts = (
+        f"{v:.{max(0, 1 - int(np.log10(v) // 1))}f}" if v > 0 else "nan" for v in values
+    )
+    return ", ".join(f"{text}%" for text in texts).replace("nan%", "-")
 
 
 def extended():
@@ -51,12 +55,17 @@ def extended():
 def horizon():
     found = [r for s in TESTING.values() if not s.k_max for r in class_runs(s)]
     found = [run for run in found if gapk.in_domain(run.cosmology, "r_d")]
-    varied = [run for run in found if abs(run.cosmology.varying_alpha - 1) >= 0.02]
+    alphas = [(abs(run.cosmology.varying_alpha - 1), run) for run in found]
     near = class_runs(TESTING["paper"]) + class_runs(TESTING["survey"])
     cases = [("rs_d", "domain", found), ("theta_s_100", "domain", found)]
-    cases += [("rs_d", "domain, alpha varied by 2 to 5%", varied)]
+    for low, high in ((0, 2), (2, 5)):
+        part = [run for change, run in alphas if low < 100 * change <= high]
+        cases += [("rs_d", f"domain, alpha varied by {low} to {high}%", part)]
     cases += [(name, "paper and survey", near) for name in ("rs_d", "theta_s_100")]
-    cases += [(name, "domain", found) for name in ("z_d", "z_rec", "YHe", "age")]
+    cases += [(name, "domain", found) for name in ("z_d", "z_rec")]
+    cases += [
+        ("YHe", "domain, from BBN", [r for r in found if r.cosmology.YHe is None])
+    ]
     rows = []
     for name, where, part in cases:
         errors = [

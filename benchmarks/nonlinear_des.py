@@ -11,7 +11,7 @@ from scipy.optimize import least_squares
 
 GAPK = "gapk_theory.GAPk"
 #: How many points are drawn from each likelihood's posterior.
-DRAWS = {"joint": 4, "shear": 2, "clustering": 2, "galaxy_galaxy": 2}
+DRAWS = {"joint": 8, "shear": 6, "clustering": 6, "galaxy_galaxy": 6}
 NAMES = {f"des_y1.{name}": None for name in DRAWS}
 WEYL = {"weyl": {"class": "des_y1.shear", "use_Weyl": True}}
 CLASS_NAMES = {"As": "A_s", "ombh2": "omega_b", "omch2": "omega_cdm"}
@@ -19,6 +19,7 @@ CLASS_ARGUMENTS = {
     "N_ncdm": 1,
     "m_ncdm": 0.06,
     "N_ur": 2.0308,
+    "YHe": 0.245,  # The posterior reaches past the end of CLASS's BBN table.
     "non_linear": "hmcode",
     "nonlinear_min_k_max": 60,
 }

@@ -77,7 +77,8 @@ def draw(found, path):
             for z, colour in ((0, "C0"), (1, "C2"), (3, "C3")):
                 row = 100 * e[np.searchsorted(REDSHIFTS, z)]
                 axis.semilogx(k, row, colour, lw=0.6, alpha=0.7, label=f"z = {z}")
-        axis.set(title=f"{name} against {code.upper()}", xlabel="k [h/Mpc]")
+        axis.set_title(f"{name} against {code.upper()}", size=10)
+        axis.set_xlabel("k [h/Mpc]")
         axis.grid(alpha=0.3)
     axes[0].set_ylabel("error in P [%]")
     axes[0].legend(handles=axes[0].lines[:3], frameon=False)

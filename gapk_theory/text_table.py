@@ -30,6 +30,11 @@ def _number(field: str) -> float | None:
         return None
 
 
+def _is_figure(field: str) -> bool:
+    """Whether a field is meant as a number, even one like (0.3) that we cannot read."""
+    return _number(field) is not None or bool(re.fullmatch(r"\W*\d[\d\WeEdD]*", field))
+
+
 def _delimiter(row: str) -> str | None:
     """Return what separates the fields of ``row``; None is white space."""
     for mark in ";\t,":
@@ -53,7 +58,11 @@ def _is_heading(fields: list[str], width: int) -> bool:
 
 
 def _read_text(path: Path) -> Table:
-    lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+    lines = (
+        path.read_text(encoding="utf-8-sig", errors="replace")
+        .replace("\N{MINUS SIGN}", "-")
+        .splitlines()
+    )
     rows = [
         (number, row)
         for number, line in enumerate(lines, 1)
@@ -68,9 +77,7 @@ def _read_text(path: Path) -> Table:
     samples = [_fields(row, delimiter) for _, row in tail]
     width = mode(map(len, samples))
     columns = list(zip(*(s for s in samples if len(s) == width), strict=True))
-    numeric = [
-        i for i, c in enumerate(columns) if any(_number(f) is not None for f in c)
-    ]
+    numeric = [i for i, column in enumerate(columns) if any(map(_is_figure, column))]
     if not any(any(columns[i]) for i in numeric) or re.search(
         r"\d,\d", " ".join(samples[0])
     ):

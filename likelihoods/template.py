@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache, partialmethod
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -97,6 +98,14 @@ class Template:
         self._gr = spline_table(self._table, *_unmodified(), self._weights)
         self._modify = modifier(gravity, prediction)
         self._latest: tuple[dict[str, float], tuple[Array, float, float]] = {}, self._gr
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_modify": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(
+            state, _modify=modifier(state["gravity"], state["prediction"])
+        )
 
     def _with_gravity(self, values: Mapping[str, float]) -> tuple[Array, float, float]:
         if self.gravity == "gr":

@@ -46,16 +46,18 @@ def test_every_request_matches_the_code_that_the_input_is_written_for(code):
         else {"mnu": 0.06}
     )
     pairs = [(0.2, 1.1), (0.5, 1.1)]
+    # Cobaya's classy takes these two requests for parameters, and fails.
+    at_z = [n for n in AT_Z if code == "camb" or n not in ("Omega_b", "Omega_cdm")]
 
     def results(theory):
-        needs = {name: {"z": Z} for name in AT_Z} | {
+        needs = {name: {"z": Z} for name in at_z} | {
             "Pk_interpolator": dict(LINEAR),
             "angular_diameter_distance_2": {"z_pairs": pairs},
             # Cobaya's classy fails on any request that follows this one.
             "sigma_R": {"z": Z, "R": [20.0, 5.0], "k_max": 3.0, "vars_pairs": PAIRS},
         }
         provider, derived = evaluated(params, needs, theory=theory, extra_args=extra)
-        found = {name: getattr(provider, f"get_{name}")(Z) for name in AT_Z}
+        found = {name: getattr(provider, f"get_{name}")(Z) for name in at_z}
         found["between"] = provider.get_angular_diameter_distance_2(
             [*pairs, (1.1, 0.2)]
         )

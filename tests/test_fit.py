@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 
@@ -27,6 +28,7 @@ from gapk_likelihoods import (
 )
 from gapk_likelihoods.fit import percival_factor
 from gapk_theory import DomainError, InputError
+from gapk_theory.gravity import GRAVITIES
 
 #: The quijote densities, with other distances.
 FAR = {"h": 0.72, "omega_b": 0.049 * 0.6711**2, "omega_cdm": 0.2685 * 0.6711**2}
@@ -270,3 +272,13 @@ def test_the_maths_does_not_load_cobaya():
         "assert not {'cobaya', 'matplotlib', 'classy'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("gravity", GRAVITIES)
+def test_a_fit_survives_pickling(gravity):
+    options = survey_options("mock_xi", gravity=gravity)
+    fit, point = MultipoleFit(options), defaults(options)
+    point |= {
+        name: 0.9 * point[name] for name in ("k_MG", "log10_fR0") if name in point
+    }
+    assert pickle.loads(pickle.dumps(fit)).chi2(point) == fit.chi2(point)

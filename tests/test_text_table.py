@@ -65,3 +65,13 @@ def test_numpy_files_are_read_but_never_unpickled(tmp_path):
     np.save(tmp_path / "bad.npy", np.array([{}], dtype=object))
     with pytest.raises(InputError, match="not an array of numbers"):
         read_table(tmp_path / "bad.npy")
+
+
+def test_a_column_of_odd_negatives_is_never_taken_for_text(tmp_path):
+    path = tmp_path / "table.txt"
+    path.write_text("1 \N{MINUS SIGN}0.5 7\n2 \N{MINUS SIGN}0.25 8\n", "utf-8")
+    assert read_table(path).values.tolist() == [[1, -0.5, 7], [2, -0.25, 8]]
+    for text in ("1 (0.5) 7\n2 (0.25) 8\n", "1 0.5- 7\n2 0.25- 8\n"):
+        path.write_text(text)
+        with pytest.raises(InputError, match="line 1"):
+            read_table(path)
