@@ -57,7 +57,7 @@ def mocks():
             ratio = np.array(
                 [found["DH_over_rd"] / truth.d_h, found["DM_over_rd"] / truth.d_m]
             )
-            row.append(", ".join(f"{e:+.3f}%" for e in 100 * (ratio * truth.r_d - 1)))
+            row.append(", ".join(f"{e:+z.3f}%" for e in 100 * (ratio * truth.r_d - 1)))
         yield row
 
 

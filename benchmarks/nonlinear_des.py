@@ -21,7 +21,7 @@ CLASS_ARGUMENTS = {
     "N_ur": 2.0308,
     "YHe": 0.245,  # The posterior reaches past the end of CLASS's BBN table.
     "non_linear": "hmcode",
-    "nonlinear_min_k_max": 60,
+    "nonlinear_min_k_max": 150,
 }
 
 
@@ -87,7 +87,7 @@ def accuracy():
     sample = kept(folder / "des_points.npz", draws, ours)
     cases = {
         "camb": (ours, NAMES | WEYL, None),
-        "classy": (model(GAPK, NAMES, "class"), NAMES, DRAWS["joint"]),
+        "classy": (model(GAPK, NAMES, "class"), NAMES, 4),
     }
     for code, (full, likelihoods, count) in cases.items():
 

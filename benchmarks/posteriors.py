@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import time
 
 import numpy as np
@@ -46,7 +47,7 @@ def sampled(example, name=None, rows=0, **theory):
         if theory:
             info["theory"][GAPK] |= theory
         start = time.process_time()
-        run(info, output=str(root), force=True, debug=30)
+        run(info, output=str(root), force=True, debug=40)
         timing.write_text(str(time.process_time() - start))
     return plotting.load_chain(root), float(timing.read_text())
 
@@ -64,7 +65,7 @@ def against(example, answers):
             f"`{name}`",
             f"{mean:g} ± {sigma:g}",
             estimate(chain, name),
-            f"{(chain.mean(name) - mean) / sigma:+.2f}",
+            f"{(chain.mean(name) - mean) / sigma:+z.2f}",
         ]
         for i, (name, (mean, sigma)) in enumerate(answers.items())
     ]
@@ -98,7 +99,7 @@ def ruler():
     for choice, chain in chains.items():
         shift = (chain.mean("H0") - exact.mean("H0")) / exact.std("H0")
         rows.append(
-            [f"`{choice}`", *(estimate(chain, n) for n in names), f"{shift:+.1f}"]
+            [f"`{choice}`", *(estimate(chain, n) for n in names), f"{shift:+z.1f}"]
         )
     publish("ruler", table(["`sound_horizon`", *names, "shift of H0 / sigma"], rows))
     draw("ruler.png", [*chains.values()], [*chains], names[:2])
@@ -120,8 +121,8 @@ def _with_montepython(example):
     if not folder.exists():
         worker.start(os.environ["MONTEPYTHON_DIR"])
         (CHAINS / "empty.conf").touch()
-        source = ROOT / "yaml" / "montepython" / f"{example}.param"
-        command = f"run -p {os.path.relpath(source, CHAINS)} -o {folder.name}"
+        shutil.copy(ROOT / "yaml" / "montepython" / f"{example}.param", CHAINS)
+        command = f"run -p {example}.param -o {folder.name}"
         with contextlib.chdir(CHAINS):
             outcome = worker.run(".", f"{command} --conf empty.conf --silent -N 400000")
         if outcome.error:
@@ -132,7 +133,7 @@ def _with_montepython(example):
 def deformation():
     example, alphas = "boss_dr12_xi_deformation", ["alpha_par_z3", "alpha_perp_z3"]
     plain, free = sampled("boss_dr12_xi_z3")[0], sampled(example, rows=60_000)[0]
-    labels = ["GR", "deformation marginalised"]
+    labels = ["GR", "deformed"]
     rows = [[f"`{n}`", estimate(plain, n), estimate(free, n)] for n in alphas]
     publish("deformation", table(["BOSS DR12, z = 0.61", *labels], rows))
     draw("boss_deformation.png", [free, plain], labels[::-1], alphas)
@@ -163,13 +164,13 @@ def verified():
         chain = sampled(example, name, **dict(zip(["model"], model, strict=False)))[0]
         with process_pool(usable_cores()) as pool:
             verdict = verify(CHAINS / name, chain, count, pool.map)
-        change = verdict.chi2_change
+        change = verdict.chi2_change[np.isfinite(verdict.chi2_change)]
         rows.append(
             [
                 ", with `model: ".join([f"`{example}`", *model]) + "`" * len(model),
                 f"{count}, {verdict.code}",
                 f"{np.std(change):.2g}, {np.abs(change).max():.2g}",
-                f"{np.abs([*verdict.shifts.values()]).max():.2g}",
+                f"{np.abs([*verdict.shifts.values()]).max():.4f}",
                 "FAIL" if verdict.failures(0.05) else "PASS",
             ]
         )

@@ -55,11 +55,11 @@ class Verdict:
 
     def failures(self, tolerance: float) -> list[str]:
         """Return the reasons not to trust the chain; none, if it passes."""
-        reasons = [
-            f"{name} moves by {shift:+.3f} sigma"
-            for name, shift in self.shifts.items()
-            if not abs(shift) <= tolerance
-        ]
+        moved = [name for name, s in self.shifts.items() if not abs(s) <= tolerance]
+        moved.sort(key=lambda name: -abs(self.shifts[name]))
+        reasons = [f"{name} moves by {self.shifts[name]:+.3f} sigma" for name in moved[:3]]
+        if moved[3:]:
+            reasons.append(f"{len(moved[3:])} more move by over {tolerance:g}")
         if not self.efficiency >= MIN_EFFICIENCY:
             reasons.append(
                 f"reweighting leaves {self.efficiency:.0%} of the samples, so the true "
