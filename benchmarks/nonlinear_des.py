@@ -103,7 +103,7 @@ def accuracy():
             span = f"{theirs[rows, i].min():.0f} to {theirs[rows, i].max():.0f}"
             lines.append(
                 [
-                    f"`{name}`",
+                    "shear, with Weyl" if name in WEYL else f"`{name}`",
                     code,
                     rows.sum(),
                     span,

@@ -30,12 +30,14 @@ def _highest(values: Array, low: float, high: float) -> float:
 
 def _checked(name: str, values: ArrayLike) -> tuple[Array, tuple[int, ...], float]:
     try:
-        array = np.array(values, dtype=float, order="C")
+        array = np.asarray(values, dtype=float, order="C")
     except (TypeError, ValueError) as error:
         raise InputError(
             f"{name} must be a number or an array of numbers: {error}"
         ) from None
-    flat, (low, high) = array.ravel(), _RANGES[name]
+    # A read-only array would be compiled for anew.
+    flat = array.ravel() if array.flags.writeable else array.flatten()
+    low, high = _RANGES[name]
     highest = _highest(flat, low, high)
     if math.isnan(highest):
         bad = flat[~((flat >= low) & (flat <= high))][0]

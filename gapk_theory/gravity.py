@@ -4,15 +4,21 @@ Both are ratios P / P_GR at ``k_h`` in h/Mpc, the unit of k_MG and k_T too. Hu-S
 f(R) is not here: it is a term of the growth equation.
 """
 
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Callable, Mapping, Sequence
+from operator import itemgetter
+from typing import NoReturn
 
 import numpy as np
 
 from .constants import EV_PER_OMEGA_NU
-from .cosmology import Cosmology, Value
+from .cosmology import Array, Cosmology, Value
 from .errors import DomainError, InputError, suggestion
+from .jit import inline, kernel
+from .vector_math import exp, log
 
 _SEVEN = ("s_MG", "alpha_MG", "gamma_MG", "k_MG", "sigma_MG", "k_T", "beta_T")
+_IN_ORDER = itemgetter(*_SEVEN)
 #: The parameters of each choice of gravity.
 GRAVITIES: dict[str, tuple[str, ...]] = {
     "gr": (),
@@ -37,10 +43,10 @@ DEFAULTS: dict[str, dict[str, float]] = {
 }
 #: Above this, the published form's large-scale term swamps the BAO scales.
 MAX_PUBLISHED_BETA_T = 0.55
-_LEAK = f"beta_T <= {MAX_PUBLISHED_BETA_T}"
 #: The largest |fR0| that is accepted.
 MAX_F_R0 = 1e-2
 _K_LEVEL = 1.7
+Form = Callable[[Mapping[str, Value]], Value]
 
 
 def check_names(gravity: str, names: set[str]) -> None:
@@ -62,9 +68,8 @@ def check_names(gravity: str, names: set[str]) -> None:
         raise InputError("gravity: hu_sawicki needs one of fR0 and log10_fR0.")
 
 
-def _require(holds: Value, condition: str, consequence: str) -> None:
-    if not (holds is True or np.all(holds)):
-        raise DomainError(f"{consequence} unless {condition}.", condition)
+def _refuse(condition: str, consequence: str) -> NoReturn:
+    raise DomainError(f"{consequence} unless {condition}.", condition)
 
 
 def scalaron_today(parameters: Mapping[str, Value]) -> Value:
@@ -72,62 +77,113 @@ def scalaron_today(parameters: Mapping[str, Value]) -> Value:
     if "fR0" in parameters:
         value = abs(parameters["fR0"])
     else:
-        value = 10.0 ** np.minimum(parameters["log10_fR0"], 1.0)
-    _require(
-        value <= MAX_F_R0, f"|fR0| <= {MAX_F_R0:g}", "The background is not LCDM's"
-    )
+        # A power above 1 is refused anyway, and must not overflow.
+        power = parameters["log10_fR0"]
+        value = 10.0 ** (power * (power <= 1))
+    if not (value.max() if isinstance(value, np.ndarray) else value) <= MAX_F_R0:
+        _refuse(f"|fR0| <= {MAX_F_R0:g}", "The background is not LCDM's")
     return value
 
 
-def _amplitude(alpha: Value) -> Value:
-    """The first bracket of Eq. 67."""
-    return 1 + alpha**3 * (0.711 + alpha * (1.88 + 0.939 * alpha))
+@inline
+def _logistic(u: float) -> float:
+    return 1 / (1 + exp(-u))
 
 
-def _logistic(log_k: Value, centre: Value, sharpness: Value) -> Value:
-    return 1 / (1 + np.exp(np.minimum(sharpness * (np.log(centre) - log_k), 700)))
-
-
-def _blend(k_h: Value, large_scale_shape: Value, p: Mapping[str, Value]) -> Value:
+@kernel
+def _ratios(
+    k_h: Array,
+    shape: Array,
+    large: float,
+    amplitude: float,
+    gain: float,
+    log_k_mg: float,
+    sharpness: float,
+    log_k_t: float,
+    steepness: float,
+) -> Array:
     """Eq. 65, 67, 70 and 71, over the spectrum of GR."""
-    amplitude = _amplitude(p["alpha_MG"])
-    positive = (p["s_MG"] > -1) & (p["gamma_MG"] > -1) & (amplitude > 0)
-    _require(positive, "s_MG > -1, gamma_MG > -1 and alpha_MG > -1.8", "P is negative")
-    valid = (p["k_MG"] > 0) & (p["k_T"] > 0) & (p["beta_T"] > 0)
-    valid &= abs(sum(p.values())) < 1e100
-    _require(
-        valid, "k_MG, k_T, beta_T > 0, and all is finite", "There is no deformation"
-    )
-    log_k = np.log(k_h)
-    small = amplitude + amplitude * p["gamma_MG"] * _logistic(
-        log_k, p["k_MG"], p["sigma_MG"]
-    )
-    large = _logistic(log_k, p["k_T"], -1 / p["beta_T"])
-    return small + large * ((1 + p["s_MG"]) * large_scale_shape - small)
+    out = np.empty(len(k_h))
+    for j in range(len(k_h)):
+        log_k = log(k_h[j])
+        small = amplitude * (1 + gain * _logistic(sharpness * (log_k - log_k_mg)))
+        out[j] = small + (large * shape[j] - small) * _logistic(
+            steepness * (log_k_t - log_k)
+        )
+    return out
+
+
+def _form(
+    k_h: Value, large_scale_shape: Value, gravity: str, scale: Value = None
+) -> Form:
+    """Return the function that checks the parameters, and gives `_ratios` at ``k_h``.
+
+    With arrays of parameters, each set of them has a row of the result.
+    """
+    k, shapes = np.array(k_h, float, order="C"), np.empty(np.shape(k_h))
+    shapes[...] = large_scale_shape
+    flat_k, flat_shapes, defaults = k.ravel(), shapes.ravel(), DEFAULTS[gravity]
+
+    def one(k: Array, shape: Array, numbers: Sequence[float]) -> Array:
+        s, alpha, gamma, k_mg, sigma, k_t, beta = numbers
+        if not (k_mg > 0 and k_t > 0 and beta > 0 and sum(map(abs, numbers)) < 1e50):
+            _refuse(
+                "k_MG, k_T, beta_T > 0, and all is finite", "There is no deformation"
+            )
+        # The first bracket of Eq. 67.
+        amplitude = 1 + alpha**3 * (0.711 + alpha * (1.88 + 0.939 * alpha))
+        if not (s > -1 and gamma > -1 and amplitude > 0):
+            _refuse("s_MG > -1, gamma_MG > -1 and alpha_MG > -1.8", "P is negative")
+        if gravity == "published_deformation" and beta > MAX_PUBLISHED_BETA_T:
+            _refuse(f"beta_T <= {MAX_PUBLISHED_BETA_T}", "Large-scale power leaks")
+        return _ratios(
+            k,
+            shape,
+            1.0 + s,
+            amplitude,
+            1.0 * gamma,
+            math.log(k_mg),
+            1.0 * sigma,
+            math.log(k_t),
+            1 / beta,
+        )
+
+    def ratio(parameters: Mapping[str, Value]) -> Value:
+        numbers = _IN_ORDER({**defaults, **parameters})
+        if np.ndarray in map(type, numbers):
+            sets = np.column_stack([a.ravel() for a in np.broadcast_arrays(*numbers)])
+            rows = [a.copy() for a in np.broadcast_arrays(k, shapes, sets[:, :1])[:2]]
+            result = np.array([*map(one, *rows, sets.tolist())])
+        else:
+            result = one(flat_k, flat_shapes, numbers).reshape(k.shape)
+        return result if scale is None else result * scale
+
+    return ratio
+
+
+def deformation_form(k_h: Value) -> Form:
+    """Return `deformation` at ``k_h``, as a function of the parameters."""
+    return _form(k_h, 1.0, "deformation")
 
 
 def deformation(k_h: Value, **parameters: Value) -> Value:
     """Return the form to sample, which is 1 at s_MG = alpha_MG = gamma_MG = 0."""
     check_names("deformation", set(parameters))
-    return _blend(k_h, 1.0, DEFAULTS["deformation"] | parameters)
+    return deformation_form(k_h)(parameters)
 
 
 def published_form(
     k_h: Value, h: Value, omega_b: Value, omega_cb: Value, m_nu: Value
-) -> Callable[[Mapping[str, Value]], Value]:
+) -> Form:
     """Return `published_deformation` of a cosmology, as a function of the parameters."""
     from .published import lcdm_growth_today, level_off, smooth_transfer
 
     k_h = level_off(k_h, _K_LEVEL)
     shape = smooth_transfer(k_h * h, omega_b, omega_cb) ** -2
     growth = lcdm_growth_today((omega_cb + m_nu / EV_PER_OMEGA_NU) / h**2)
-
-    def ratio(parameters: Mapping[str, Value]) -> Value:
-        p = {**DEFAULTS["published_deformation"], **parameters}
-        _require(p["beta_T"] <= MAX_PUBLISHED_BETA_T, _LEAK, "Large-scale power leaks")
-        return _blend(k_h, shape, p) / growth**2
-
-    return ratio
+    return _form(
+        np.broadcast_to(k_h, shape.shape), shape, "published_deformation", growth**-2
+    )
 
 
 def published_deformation(k_h: Value, cosmo: Cosmology, **parameters: Value) -> Value:

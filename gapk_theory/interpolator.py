@@ -55,6 +55,25 @@ def _evaluate(tx: Array, ty: Array, c: Array, x: Array, y: Array) -> Array:
     return out
 
 
+@kernel
+def _evaluate_grid(tx: Array, ty: Array, c: Array, x: Array, y: Array) -> Array:
+    """Return `_evaluate` at every x with every y."""
+    width, i, j = len(ty) - 4, 3, 3
+    out, rows = np.empty((len(x), len(y))), np.empty((width, len(x)))
+    for p in range(len(x)):
+        i, u0, u1, u2, u3 = _basis(tx, x[p], i)
+        for n in range(width):
+            at = (i - 3) * width + n
+            rows[n, p] = u0 * c[at] + u1 * c[at + width] + u2 * c[at + 2 * width]
+            rows[n, p] += u3 * c[at + 3 * width]
+    for q in range(len(y)):
+        j, v0, v1, v2, v3 = _basis(ty, y[q], j)
+        for p in range(len(x)):
+            near = v0 * rows[j - 3, p] + v1 * rows[j - 2, p]
+            out[p, q] = near + v2 * rows[j - 1, p] + v3 * rows[j, p]
+    return out
+
+
 @inline
 def _subtract(row: Array, factor: float, other: Array) -> None:
     for j in range(len(row)):
@@ -103,9 +122,12 @@ class _Spline(RectBivariateSpline):
     def __call__(
         self, x: Any, y: Any, dx: int = 0, dy: int = 0, grid: bool = True
     ) -> Any:
-        if grid or dx or dy:
+        x, y = np.asarray(x, float), np.asarray(y, float)
+        if dx or dy or (grid and max(x.ndim, y.ndim) > 1):
             return super().__call__(x, y, dx, dy, grid)
-        x, y = np.broadcast_arrays(np.asarray(x, float), np.asarray(y, float))
+        if grid:
+            return _evaluate_grid(*self.tck, x.flatten(), y.flatten())
+        x, y = np.broadcast_arrays(x, y)
         return _evaluate(*self.tck, x.flatten(), y.flatten()).reshape(x.shape)
 
 

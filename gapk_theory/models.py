@@ -1,5 +1,6 @@
 """The choices of `model`: each is a transfer function on the nodes, and a domain."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -115,8 +116,8 @@ def _evolved(
         bgs, formulas, nodes.x, extended, wiggly or extended, dialect == "class"
     )
     if not extended:
-        gain = _neutrino_mass_gain(bgs, nodes.x / scale[:, None])
-        return Transfer(scale, nodes, table + gain)
+        _add_neutrino_mass_gain(table, bgs, nodes.x, scale)
+        return Transfer(scale, nodes, table)
     correct_transfer(table, variables, *coefficients.transfer_residual)
     if not wiggly:
         smooth = closed_forms(bgs, formulas, nodes.x, True, False, True)[1]
@@ -124,22 +125,22 @@ def _evolved(
     return Transfer(scale, nodes, table, variables)
 
 
-def _neutrino_mass_gain(bgs: Array, k: Array) -> Array | float:
-    """Return the change of ln T on scales beyond the neutrinos' longest free path.
+@kernel
+def _add_neutrino_mass_gain(table: Array, bgs: Array, x: Array, scale: Array) -> None:
+    """Add the change of ln T on scales beyond the neutrinos' longest free path.
 
     There they count in the Poisson factor from the start, while the growth equation
     sees them only once they are slow. The extended model's residual holds this itself;
     the three numbers here are matched to it for masses up to 0.15 eV.
     """
-    cold = bgs[:, OMEGA_B, None] + bgs[:, OMEGA_CDM, None]
-    total: Array | float = 0.0
-    for i in range(MAX_SPECIES):
-        mass = bgs[:, MASSES + i, None]
-        if mass.any():
-            gain = np.log1p(mass * bgs[:, STATES + i, None] / (EV_PER_OMEGA_NU * cold))
-            k_slow = (0.0045 + 0.026 * mass) * np.sqrt(cold)
-            total = total - 1.27 * gain / (1 + (k / k_slow) ** 2)
-    return total
+    for b in range(len(bgs)):
+        cold = bgs[b, OMEGA_B] + bgs[b, OMEGA_CDM]
+        for i in range(MAX_SPECIES):
+            mass = bgs[b, MASSES + i]
+            gain = math.log1p(mass * bgs[b, STATES + i] / (EV_PER_OMEGA_NU * cold))
+            x_slow = (0.0045 + 0.026 * mass) * math.sqrt(cold) * scale[b]
+            for j in range(len(x) if mass > 0 else 0):
+                table[b, j] -= 1.27 * gain / (1 + (x[j] / x_slow) ** 2)
 
 
 def _formula(
@@ -178,4 +179,5 @@ def transfer(
         table = np.log(_formula(model, wiggly, bgs)(k * cooling, omega_b, omega_m))
     if not all_finite(table):
         raise DomainError(f"The {model} formula has no value here.")
-    return Transfer(scale[:, 0], nodes, table + _neutrino_mass_gain(bgs, k))
+    _add_neutrino_mass_gain(table, bgs, nodes.x, scale.ravel())
+    return Transfer(scale.ravel(), nodes, table)

@@ -239,7 +239,7 @@ class Point:
             if name in known
         }
         if self.settings.gravity == "deformation":
-            return np.atleast_2d(gravity.deformation(k_h, **given))
+            return np.atleast_2d(gravity.deformation_form(k_h)(given))
         h, omega_b, omega_cdm, m_nu = self.bgs.T[[H, OMEGA_B, OMEGA_CDM, M_NU], :, None]
         return gravity.published_form(k_h, h, omega_b, omega_b + omega_cdm, m_nu)(given)
 

@@ -131,7 +131,7 @@ def peak_correction(
     """Return the skew-normal factor of P that mends its peak (Eq. 46-55)."""
     cosmo, step = (h, omega_b, omega_m, n_s), 1e-5
     k_max, skew = peak_scale(*cosmo), _PEAK_SKEW * np.sqrt(2 / np.pi)
-    below, peak, above = (corrected_shape(k_max + n * step, *cosmo) for n in (-1, 0, 1))
+    below, peak, above = corrected_shape(np.add.outer([-step, 0, step], k_max), *cosmo)
     slope = (above - below) / (2 * step * peak)
     curvature = (above - 2 * peak + below) / (step**2 * peak)
     height = (

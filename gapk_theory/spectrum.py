@@ -13,6 +13,8 @@ from .vector_math import add_product, exp, log
 
 # The slope at a node takes this many neighbours on each side.
 _MARGIN = 3
+# So many wavenumbers at a time keep the work in the processor's cache.
+_BLOCK = 2048
 
 
 @kernel
@@ -79,15 +81,16 @@ def fill_primordial(
             out[1, j] *= (1 - 3 * curvature / max(k[j] * k[j], longest)) ** 2
 
 
-@kernel
-def fill_power(
-    bgs: Array, scale: Array, tables: Array, k: Array, in_h: bool, out: Array
+@inline
+def _fill_block(
+    bgs: Array,
+    scale: Array,
+    tables: Array,
+    k: Array,
+    in_h: bool,
+    out: Array,
+    start: int,
 ) -> None:
-    """Fill ``out`` (cosmology, z, k) with P, in Mpc^3, at k in 1/Mpc or h/Mpc.
-
-    ``tables`` holds ln(T D), with axes (cosmology, z, node), at x = k ``scale``. Below
-    the nodes it is level; above them, beyond k = 10^4 /Mpc, it keeps its last slope.
-    """
     n = tables.shape[2]
     cubics, factors = np.empty((4, n)), np.empty((2, len(k)))
     index, place = np.empty(len(k), np.uint32), np.empty((2, len(k)))
@@ -105,9 +108,22 @@ def fill_power(
             )
         for m in range(tables.shape[1]):
             fill_cubics(tables[b, m], cubics)
-            row, tail = out[b, m], last_slope(cubics)
+            row, tail = out[b, m, start : start + len(k)], last_slope(cubics)
             for j in range(len(k)):
                 row[j] = on_cubic(cubics, index[j], place[0, j])
             for j in range(len(k)):
                 log_power = 2 * (row[j] + tail * place[1, j]) + factors[0, j]
                 row[j] = factors[1, j] * exp(log_power)
+
+
+@kernel
+def fill_power(
+    bgs: Array, scale: Array, tables: Array, k: Array, in_h: bool, out: Array
+) -> None:
+    """Fill ``out`` (cosmology, z, k) with P, in Mpc^3, at k in 1/Mpc or h/Mpc.
+
+    ``tables`` holds ln(T D), with axes (cosmology, z, node), at x = k ``scale``. Below
+    the nodes it is level; above them, beyond k = 10^4 /Mpc, it keeps its last slope.
+    """
+    for start in range(0, len(k), _BLOCK):
+        _fill_block(bgs, scale, tables, k[start : start + _BLOCK], in_h, out, start)

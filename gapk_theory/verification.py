@@ -57,7 +57,9 @@ class Verdict:
         """Return the reasons not to trust the chain; none, if it passes."""
         moved = [name for name, s in self.shifts.items() if not abs(s) <= tolerance]
         moved.sort(key=lambda name: -abs(self.shifts[name]))
-        reasons = [f"{name} moves by {self.shifts[name]:+.3f} sigma" for name in moved[:3]]
+        reasons = [
+            f"{name} moves by {self.shifts[name]:+.3f} sigma" for name in moved[:3]
+        ]
         if moved[3:]:
             reasons.append(f"{len(moved[3:])} more move by over {tolerance:g}")
         if not self.efficiency >= MIN_EFFICIENCY:

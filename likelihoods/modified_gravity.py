@@ -50,11 +50,12 @@ def modifier(name: str, prediction: Prediction) -> Modifier:
     k_h, zeros = k / h, np.zeros_like(k)
     if name == "gr":
         return lambda _: (zeros + 1, zeros)
-    if name == "deformation":
-        return lambda p: (gravity.deformation(k_h, **p), zeros)
     omega_b, omega_m = prediction.densities()
-    if name == "published_deformation":
+    if name == "hu_sawicki":
+        cosmo = Cosmology(h=h, omega_b=omega_b, omega_cdm=omega_m - omega_b)
+        return _hu_sawicki(prediction, cosmo, k)
+    if name == "deformation":
+        form = gravity.deformation_form(k_h)
+    else:
         form = gravity.published_form(k_h, h, omega_b, omega_m, 0.0)
-        return lambda p: (form(p), zeros)
-    cosmo = Cosmology(h=h, omega_b=omega_b, omega_cdm=omega_m - omega_b)
-    return _hu_sawicki(prediction, cosmo, k)
+    return lambda parameters: (form(parameters), zeros)
