@@ -77,7 +77,6 @@ def _gauss(n: int) -> tuple[Array, Array]:
 
 _NODES, _WEIGHTS = _gauss(16)
 _LOG_NODES = np.log(_NODES)
-_REIO_NODES, _REIO_WEIGHTS = _gauss(8)
 
 
 @kernel
@@ -115,15 +114,15 @@ def _depths_to(bg: Array, z: float) -> tuple[float, float, float]:
 
     The third number is the slope of the first in ln(1 + z).
     """
-    n, span = len(_REIO_NODES), math.log(1 + z)
+    n, span = len(_NODES), math.log(1 + z)
     a, log_a = np.empty(n + 1), np.empty(n + 1)
     for j in range(n + 1):
-        log_a[j] = -span * (_REIO_NODES[j] if j < n else 1.0)
+        log_a[j] = -span * (_NODES[j] if j < n else 1.0)
         a[j] = exp(log_a[j])
     rho = densities(bg, a, log_a)
     first = second = 0.0
     for j in range(n):
-        step = span * _REIO_WEIGHTS[j] / (H100 * a[j] * math.sqrt(rho[TOTAL, j]))
+        step = span * _WEIGHTS[j] / (H100 * a[j] * math.sqrt(rho[TOTAL, j]))
         first, second = first + step, second + step / a[j]
     return first, second, 1 / (H100 * a[n] * math.sqrt(rho[TOTAL, n]))
 

@@ -173,6 +173,11 @@ def test_generated_inputs_need_only_their_theory_key_changed(code, packages):
         info = create_input(theory=code, **choice)
         if isinstance(info, str):  # The generator has no such model for this code.
             continue
+        if code == "classy" and "Omegam" in choice["matter"]:
+            # The generator's own file is broken, whatever the theory.
+            with pytest.raises(LoggedError, match="can only depend on other input"):
+                get_model(info, packages_path=packages, debug=40)
+            continue
         swapped = info | {"theory": {GAPK: info["theory"][code]}}
         model = get_model(swapped, packages_path=packages, debug=40)
         point = model.prior.reference(random_state=np.random.default_rng(3))
