@@ -7,7 +7,6 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from . import nonlinear
-from .cosmology import Y_HE
 from .edges import Rejections
 from .errors import DomainError, InputError, check_choice
 from .inputs import VARYING, Inputs
@@ -21,7 +20,6 @@ _LEVELS = (
     *("input", "background", "thermodynamics", "perturbations", "primordial"),
     *("fourier", "transfer", "harmonic", "lensing", "distortions"),
 )
-_BBN = "sbbn_2025.dat"
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
@@ -211,13 +209,7 @@ class State:
 
     @translated
     def _first_read(self, name: str) -> float:
-        point, fixed = self.point, self._inputs.fixed
-        if (
-            name == "YHe"
-            and point.first[Y_HE] < 0
-            and not fixed.get("bbn_table", _BBN).endswith(_BBN)
-        ):
-            raise InputError("YHe follows CLASS's default BBN table: remove sBBN file.")
+        point = self.point
         self._wanted[name] = self._inputs.derived(name)
         self._values[name] = self._wanted[name](point)
         return self._values[name]

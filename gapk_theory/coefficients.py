@@ -21,18 +21,19 @@ from .cosmology import Array
 from .domain import Domain
 from .errors import InputError
 from .grid import GROWTH_NODES, NODES
-from .terms import Formula, pack
+from .terms import Formula, evaluate, pack
 from .vector_math import aligned
 
 FORMAT = 1
 #: The slots and the variables of each formula. Those for CAMB follow its definitions.
-TEMPLATES = {
+TEMPLATES: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "helium": (("YHe",), thermal.HELIUM_VARIABLES),
     "reio": (("z_reio",), thermal.REIO_VARIABLES),
     "epochs": (thermal.EPOCHS, thermal.EPOCH_VARIABLES),
     "closed_form": (closed_form.SLOTS, closed_form.VARIABLES),
     "camb_helium": (("YHe",), thermal.HELIUM_VARIABLES),
-    "camb_deuterium": (("log_DH",), thermal.HELIUM_VARIABLES),
+    "table_helium": (sum(thermal.BBN_TABLES.values(), ()), thermal.HELIUM_VARIABLES),
+    "camb_deuterium": (thermal.BBN_TABLES["camb"], thermal.HELIUM_VARIABLES),
     "camb_epochs": (thermal.EPOCHS, thermal.EPOCH_VARIABLES),
 }
 _RESIDUALS = (
@@ -91,6 +92,13 @@ class Coefficients:
         numbers = sorted({**self.tables, **self.arrays}.items())
         digest = hashlib.sha256(b"".join(array.tobytes() for _, array in numbers))
         self.label = digest.hexdigest()[:12]
+
+    def from_bbn_table(self, formula: str, table: str, row: Array) -> float:
+        """Return YHe ("table_helium") or ln D/H ("camb_deuterium") for a cosmology's row."""
+        slots, logs = TEMPLATES[formula][0], thermal.helium_variables(row)
+        return float(
+            evaluate(self.tables[formula], logs, len(slots))[slots.index(table)]
+        )
 
     def check_shapes(self) -> None:
         """Raise `ValueError` unless compiled code can safely index the arrays."""

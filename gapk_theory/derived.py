@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 from .background import (
     DARK_ENERGY,
@@ -36,8 +37,7 @@ from .distances import (
 from .errors import DomainError, InputError, suggestion
 from .history import HISTORY
 from .point import COLD_MATTER, Point
-from .terms import evaluate
-from .thermal import helium_variables, sound_horizon_at
+from .thermal import BBN_TABLES, sound_horizon_at
 
 Derived = Callable[[Point], float]
 #: CLASS's z_star has a formula only up to this optical depth of reionisation.
@@ -123,11 +123,15 @@ def _helium_by_number(point: Point) -> float:
     return 4 * y_he / (HELIUM_TO_HYDROGEN_MASS * (1 - y_he) + 4 * y_he)
 
 
-def _deuterium(point: Point) -> float:
+def _deuterium(point: Point, table: str = BBN_TABLES["camb"][0]) -> float:
     fits = point.settings.fits
     point.require(fits.domains["horizon"])
-    logs = helium_variables(point.first)
-    return math.exp(evaluate(fits.tables["camb_deuterium"], logs, 1)[0])
+    return math.exp(fits.from_bbn_table("camb_deuterium", table, point.first))
+
+
+def _from_a_table(function: Derived, point: Point) -> float:
+    point.require(point.settings.fits.domains["horizon"])
+    return function(point)
 
 
 def _sigma8(point: Point) -> float:
@@ -263,10 +267,17 @@ WITH_FLUID: dict[str, Derived] = {
 }
 
 
-def derived_function(name: str, *, fluid: bool = False) -> Derived:
-    """Return the function for a derived parameter, or raise `InputError`."""
+def derived_function(name: str, *, fluid: bool = False, table: str = "") -> Derived:
+    """Return the function for a derived parameter, or raise `InputError`.
+
+    ``table`` names the BBN table that YHe came from, unless it is the default.
+    """
     if name not in DERIVED:
         raise InputError(
             f"gapk_theory has no derived parameter '{name}'.{suggestion(name, DERIVED)}"
         )
+    if name == "DH" and table in BBN_TABLES["camb"]:
+        return partial(_deuterium, table=table)
+    if table and DERIVED[name] in (_helium, _helium_by_number):
+        return partial(_from_a_table, DERIVED[name])
     return WITH_FLUID[name] if fluid and name in WITH_FLUID else DERIVED[name]

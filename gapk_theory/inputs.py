@@ -15,6 +15,7 @@ from .point import Point
 from .settings import Settings
 from .solve import solve_hubble
 from .species import camb_neutrinos, class_neutrinos
+from .thermal import BBN_TABLES
 
 #: The value of a name that changes from point to point.
 VARYING = object()
@@ -135,6 +136,7 @@ class Inputs:
         self.varying_keys = {key for _, key in self._varying}
         self.keys = {*self.fixed, *self.varying_keys}
         self._check_combinations()
+        self._table = self._bbn_table()
         self._same = [key for key in _AS_THEY_ARE if key in self.keys]
         self._parameters = [*self.keys & {*_GRAVITY_NAMES, "log10_T_agn"}]
         self._angle = next(iter(self.keys & set(ANGLES)), None)
@@ -172,13 +174,31 @@ class Inputs:
         models = ("fluid", "ppf", "darkenergyfluid", "darkenergyppf")
         check_choice("dark_energy_model", fixed.get("de_model", "fluid"), models)
 
+    def _bbn_table(self) -> str:
+        """Return the BBN table that is named, unless it is the code's default."""
+        default, *others = BBN_TABLES[self.settings.dialect]
+        name = self.fixed.get("bbn_table", default)
+        if name not in (default, *others):
+            raise InputError(
+                f"gapk_theory does not have the BBN table {name}: choose from "
+                f"{', '.join([default, *others])}, or give YHe in its place."
+            )
+        return name if name in others else ""
+
+    def _with_helium(self, cosmo: Cosmology) -> Cosmology:
+        """Take YHe from the table. Far outside the domain it is held, so that the
+        limit that is reported is the one on omega_b or N_eff.
+        """
+        y_he = self.settings.fits.from_bbn_table(
+            "table_helium", self._table, cosmo.rows
+        )
+        return replace(cosmo, YHe=min(max(y_he, 0.19), 0.303) * cosmo.varying_alpha)
+
     def derived(self, name: str) -> Derived:
         """Return the function for a derived parameter."""
-        if name == "DH" and self.fixed.get("bbn_table", "none") != "none":
-            raise InputError(
-                "DH follows CAMB's default BBN table: remove bbn_predictor."
-            )
-        return derived_function(name, fluid="Omega_Lambda" in self.keys)
+        return derived_function(
+            name, fluid="Omega_Lambda" in self.keys, table=self._table
+        )
 
     def read(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """Return every key's value at a point."""
@@ -206,7 +226,10 @@ class Inputs:
             else:
                 omega_m = p["omega_m"] if "omega_m" in p else p["Omega_m"] * h * h
                 omega_cdm = omega_m - omega_b - omega_nu
-            return Cosmology(h=h, omega_b=omega_b, omega_cdm=omega_cdm, **fields)
+            cosmo = Cosmology(h=h, omega_b=omega_b, omega_cdm=omega_cdm, **fields)
+            return (
+                self._with_helium(cosmo) if self._table and cosmo.YHe is None else cosmo
+            )
 
         if (angle := self._angle) is None:
             return with_hubble(p["h"])

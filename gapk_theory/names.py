@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from .errors import DomainError
@@ -22,6 +23,10 @@ def _numbers(value: Any) -> tuple[float, ...]:
 
 def _word(value: Any) -> str:
     return str(value).strip().lower()
+
+
+def _file_name(value: Any) -> str:
+    return PurePath(str(value).strip()).name
 
 
 def _helium(value: Any) -> float | None:
@@ -97,7 +102,7 @@ _TABLE: list[tuple[str, str, str, str, str, Callable[[Any], Any]]] = [
     ("standard N_eff", "standard_N_eff", "", "", "standard_neutrino_neff", _number),
     ("dark energy model", "de_model", "", "", "dark_energy_model", _word),
     ("range of H0", "H0_range", "", "", "theta_H0_range", _numbers),
-    ("BBN table", "bbn_table", "", "sBBN_file", "bbn_predictor", _word),
+    ("BBN table", "bbn_table", "", "sBBN_file", "bbn_predictor", _file_name),
     ("nonlinear method", "non_linear", "", "non_linear", "halofit_version", _word),
     ("HMcode version", "hmcode_version", "", "hmcode_version", "", _word),
     ("feedback", "log10_T_agn", "", "log10T_heat_hmcode", "HMCode_logT_AGN", _number),
@@ -174,5 +179,8 @@ def is_ignorable(name: str) -> bool:
 def may_vary(name: str) -> bool:
     """Tell whether a change of this input leaves a run's set-up as it was."""
     if name in NAMES:
-        return NAMES[name].read is not _word and NAMES[name].key != "Omega_Lambda"
+        return (
+            NAMES[name].read not in (_word, _file_name)
+            and NAMES[name].key != "Omega_Lambda"
+        )
     return name in CMB_ONLY or any(name in names for names in GRAVITIES.values())

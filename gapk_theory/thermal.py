@@ -51,6 +51,18 @@ from .vector_math import exp
 
 #: The one slot of the helium formula is YHe; of omega_b / 0.0224 and N_eff / 3.044.
 HELIUM_VARIABLES = ("b", "N")
+#: The BBN tables that each code offers, its default first. Each has a formula.
+BBN_TABLES = {
+    "class": (
+        *("sBBN_2025.dat", "sBBN_2025_primat.dat", "sBBN_2017.dat"),
+        *("sBBN_2017_marcucci.dat", "sBBN.dat"),
+    ),
+    "camb": (
+        *("PRIMAT_Yp_DH_ErrorMC_2024.dat", "PRIMAT_Yp_DH_ErrorMC_2021.dat"),
+        *("PRIMAT_Yp_DH_Error.dat", "PArthENoPE_880.2_standard.dat"),
+        "PArthENoPE_880.2_marcucci.dat",
+    ),
+}
 #: The one slot of the reionisation formula is ln(1 + z_reio); see `reio_variables`.
 REIO_VARIABLES = ("t", "M")
 #: The slots of the epoch formulas are ln[(1 + z) T_cmb / (2.7255 K alpha^2)], at the

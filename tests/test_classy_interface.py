@@ -278,7 +278,7 @@ def test_gravity_and_its_parameters_are_extra_keys():
         (lambda c: c.get_current_derived_parameters(["sigma_8"]), "mean 'sigma8'"),
         (lambda c: c.compute(["lensin"]), "mean 'lensing'"),
         (
-            lambda c: c.set(sBBN_file="sBBN.dat") and c.get_derived_parameter("YHe"),
+            lambda c: c.set(sBBN_file="mine.dat") and c.get_derived_parameter("YHe"),
             "BBN",
         ),
         (lambda c: c.set(H0=70) and c.h, "both set"),

@@ -8,6 +8,9 @@ from hypothesis import strategies as st
 
 import gapk_theory as gapk
 from gapk_theory import Cosmology, DomainError, InputError, cosmology_from
+from gapk_theory.inputs import Inputs
+from gapk_theory.settings import Settings
+from gapk_theory.thermal import BBN_TABLES
 
 Z = np.array([0.3, 2.0, 1000.0])
 
@@ -146,6 +149,7 @@ def test_an_amplitude_as_input_comes_back(name):
         ({"H0": 70, "mnu": 0.06, "meffsterile": 0.3}, "does not model meffsterile"),
         ({"H0": 70, "dark_energy_model": "AxionEffectiveFluid"}, "dark_energy_model"),
         ({"ombh2": 0.022}, "needs one of H0"),
+        ({"sBBN file": "my.dat"}, "does not have the BBN table my.dat"),
         ({"h": "0,7"}, "Cannot read h"),
     ],
 )
@@ -158,7 +162,7 @@ def test_wrong_set_ups(arguments, words):
     ("arguments", "words"),
     [
         ({"Omega_m": 0.02}, "omega_cdm"),
-        ({"theta_s_100": 0.1}, "No H0 gives"),
+        ({"theta_s_100": 0.1, "omega_b": 0.022, "omega_cdm": 0.12}, "No H0 gives"),
         ({"sigma8": -0.8}, "sigma8"),
         ({"Neff": 1.5, "N_ncdm": 1, "deg_ncdm": 3, "m_ncdm": 0.1}, "impossible"),
         ({"H0": 67, "w": -0.5, "wa": 0.6, "dark_energy_model": "ppf"}, r"w \+ wa"),
@@ -177,9 +181,36 @@ def test_precision_settings_and_defaults_change_nothing():
         "P_k_max_h/Mpc": 10,
         "k_per_decade_for_pk": 40,
         "tol_background_integration": 1e-5,
-        "sBBN file": "bbn/sBBN.dat",
+        "sBBN file": "bbn/sBBN_2025.dat",
         "use_ppf": "yes",
         "Omega_scf": 0,
         "YHe": "BBN",
     }
     assert cosmology_from(settings) == cosmology_from({})
+
+
+@pytest.mark.parametrize("table", BBN_TABLES["class"])
+def test_each_of_classs_bbn_tables(table):
+    found = []
+    for code in (gapk.Class(), classy.Class()):
+        code.set({"sBBN file": f"/external/bbn/{table}", "omega_b": 0.02, "N_ur": 3.5})
+        code.compute()
+        found.append(code.get_current_derived_parameters(["YHe", "theta_s_100"]))
+    assert found[0]["YHe"] == pytest.approx(found[1]["YHe"], abs=5e-5)
+    assert found[0]["theta_s_100"] == pytest.approx(found[1]["theta_s_100"], rel=1e-5)
+
+
+@pytest.mark.parametrize("table", BBN_TABLES["camb"])
+def test_each_of_cambs_bbn_tables(table):
+    arguments = {"H0": 67.0, "ombh2": 0.025, "nnu": 2.8, "bbn_predictor": table}
+    theirs = camb.set_params(**arguments)
+    inputs = Inputs(arguments, Settings(dialect="camb"))
+    y_he, deuterium = (inputs.derived(name)(inputs.point({})) for name in ("YHe", "DH"))
+    assert y_he == pytest.approx(theirs.YHe, abs=5e-5)
+    assert deuterium == pytest.approx(theirs.get_DH(), rel=2e-3)
+
+
+def test_a_bbn_table_is_not_extrapolated():
+    inputs = Inputs({"omega_b": 0.1, "sBBN file": "sBBN.dat"}, Settings())
+    with pytest.raises(DomainError, match=r"omega_b = 0\.1 "):
+        inputs.derived("YHe")(inputs.point({}))

@@ -1,4 +1,4 @@
-"""Formulas for CAMB's helium, deuterium and epochs.
+"""Formulas for CAMB's helium, deuterium and epochs, and for both codes' other BBN tables.
 
 CAMB has its own BBN table and recombination code, and leaves reionisation out of its
 epochs. These are the formulas for CLASS without reionisation, plus a small polynomial
@@ -7,10 +7,12 @@ in the logarithms of their variables, fitted by least squares.
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from importlib.resources import files
 from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
+from scipy.interpolate import RegularGridInterpolator
 
 from ..background import backgrounds
 from ..coefficients import TEMPLATES
@@ -18,6 +20,7 @@ from ..cosmology import Cosmology
 from ..species import camb_neutrinos
 from ..terms import Formula, evaluate, pack
 from ..thermal import (
+    BBN_TABLES,
     EPOCH_VARIABLES,
     EPOCHS,
     HELIUM_VARIABLES,
@@ -48,10 +51,21 @@ def _polynomial(
     ]
 
 
+def _class_helium(name: str, omega_b: Any, extra_neutrinos: Any) -> Any:
+    """Interpolate one of the tables that come with classy."""
+    text = (files("classy") / "external" / "bbn" / name).read_text()
+    rows = [line for line in text.splitlines() if line.strip()[:1].isdigit()]
+    table = np.loadtxt(rows[1:])
+    table = table[np.lexsort(table.T[1::-1])]
+    axes = np.unique(table[:, 0]), np.unique(table[:, 1])
+    values = table[:, 2].reshape(len(axes[0]), -1)
+    spline = RegularGridInterpolator(axes, values, "cubic", False, None)
+    return spline(np.column_stack([omega_b, extra_neutrinos]))
+
+
 def _bbn() -> dict[str, Formula]:
     from camb.bbn import get_predictor
 
-    table = get_predictor()
     omega_b, n_eff = (
         axis.ravel()
         for axis in np.meshgrid(np.geomspace(0.005, 0.04, 30), np.linspace(1, 7, 19))
@@ -59,14 +73,22 @@ def _bbn() -> dict[str, Formula]:
     bgs = backgrounds(Cosmology(omega_b=omega_b, N_eff=n_eff).rows)
     logs = np.array([helium_variables(bg) for bg in bgs])
     weights = 1 / (0.05 + (logs**2).sum(axis=1))
-    values = {
-        ("camb_helium", "YHe"): table.Y_He(omega_b, n_eff - 3.044),
-        ("camb_deuterium", "log_DH"): np.log(table.DH(omega_b, n_eff - 3.044)),
-    }
-    degrees = dict.fromkeys(HELIUM_VARIABLES, 4)
+
+    def fitted(values: Any) -> list[dict[str, Any]]:
+        degrees = dict.fromkeys(HELIUM_VARIABLES, 4)
+        return _polynomial(logs, values, weights, HELIUM_VARIABLES, degrees)
+
+    tables = {name: get_predictor(name) for name in BBN_TABLES["camb"]}
+    helium = {n: fitted(t.Y_He(omega_b, n_eff - 3.044)) for n, t in tables.items()}
+    # CLASS's default table has an evolved formula; its tables count from 3.046.
+    for name in BBN_TABLES["class"][1:]:
+        helium[name] = fitted(_class_helium(name, omega_b, n_eff - 3.046))
     return {
-        name: {slot: _polynomial(logs, value, weights, HELIUM_VARIABLES, degrees)}
-        for (name, slot), value in values.items()
+        "camb_helium": {"YHe": helium.pop(BBN_TABLES["camb"][0])},
+        "table_helium": helium,
+        "camb_deuterium": {
+            n: fitted(np.log(t.DH(omega_b, n_eff - 3.044))) for n, t in tables.items()
+        },
     }
 
 
@@ -102,7 +124,7 @@ def _without_reionisation(terms: Sequence[Mapping[str, Any]]) -> list[dict[str, 
 
 
 def fit(epochs: Formula, seed: int) -> dict[str, Formula]:
-    """Return the three formulas, given the epoch formulas for CLASS."""
+    """Return the formulas, given the epoch formulas for CLASS."""
     sizes = {"horizon_log": 400, "horizon": 100, "wide": 100, "survey": 100}
     points = [p for box, n in sizes.items() for p in BOXES[box].sample(n, seed, "camb")]
     weights = np.repeat([1.0, 1.0, 3.0, 10.0], list(sizes.values()))

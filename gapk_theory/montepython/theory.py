@@ -74,8 +74,6 @@ class Theory:
             f"{settings.gravity}, sound horizon {settings.sound_horizon}, coefficients {label}"
         )
         print(f"Running {text}.")
-        if "sBBN file" in data.cosmo_arguments:
-            print("sBBN file is not read: helium follows CLASS's default table.")
         if data.log_flag:
             with log_file(data).open("a") as log:
                 log.write(f"\n\n#-----{text}-----\ndata.coefficient_set = '{label}'\n")
