@@ -43,6 +43,8 @@ def check_stray_parameters(model: Model, chosen_gravity: str) -> None:
         *parameterization.input_dependencies.values(),
         *(parameterization._derived_args.values()),
     )
+    # Post-processing turns the old derived parameters into inputs that are NaN.
+    used |= {name for name, v in parameterization.constant_params().items() if v != v}
     for name in set(model.input_params) - used:
         takers = [
             component

@@ -83,6 +83,8 @@ class GAPk(BoltzmannBase):
         self._interpolated, self._sampler = False, None
         with self._stopping():
             check_choice("gravity", self.gravity, GRAVITIES)
+            if not isinstance(self.extra_args, Mapping):
+                raise InputError("extra_args must be a mapping of names to values.")
             if self.external_primordial_pk or self.use_non_linear_ratio:
                 raise InputError(
                     "GAPk takes no external primordial spectrum or nonlinear ratio: use camb."

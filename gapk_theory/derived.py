@@ -11,7 +11,7 @@ from .background import (
     PHOTONS,
     RADIATION,
 )
-from .constants import EV_PER_OMEGA_NU, HELIUM_TO_HYDROGEN_MASS
+from .constants import EV_PER_OMEGA_NU
 from .cosmology import (
     A_S,
     MASSES,
@@ -42,6 +42,8 @@ from .thermal import BBN_TABLES, sound_horizon_at
 Derived = Callable[[Point], float]
 #: CLASS's z_star has a formula only up to this optical depth of reionisation.
 MAX_TAU_FOR_Z_STAR = 0.3
+# Over that of hydrogen; CLASS's is 2e-5 higher.
+_CAMB_HELIUM_MASS = 3.971426
 _COLUMN = {name: index for index, name in enumerate(HISTORY)}
 #: The acoustic angles: the epoch of each, and whose definition of it.
 ANGLES = {
@@ -120,7 +122,7 @@ def _helium(point: Point) -> float:
 def _helium_by_number(point: Point) -> float:
     """Return CAMB's Y_p, the helium nucleon fraction."""
     y_he = _helium(point)
-    return 4 * y_he / (HELIUM_TO_HYDROGEN_MASS * (1 - y_he) + 4 * y_he)
+    return 4 * y_he / (_CAMB_HELIUM_MASS * (1 - y_he) + 4 * y_he)
 
 
 def _deuterium(point: Point, table: str = BBN_TABLES["camb"][0]) -> float:

@@ -14,6 +14,7 @@ from cobaya.log import LoggedError
 from cobaya.yaml import yaml_dump_file, yaml_load_file
 from helpers import GAPK, prior
 
+import gapk_theory as gapk
 from gapk_theory.coefficients import Coefficients, load
 
 
@@ -86,6 +87,22 @@ def test_a_killed_chain_resumes_with_no_row_lost(tmp_path):
         assert -2 * model.loglike([row["omega_cdm"]])[0] == pytest.approx(
             row["chi2"], abs=1e-5
         )
+
+
+def test_post_processing_adds_a_likelihood_and_a_parameter(tmp_path):
+    info = ruler(120, 3) | {"output": str(tmp_path / "run")}
+    info["params"] |= {"H0": None, "twice": {"derived": "lambda H0: 2 * H0"}}
+    info["sampler"]["mcmc"]["max_samples"] = 100
+    run(info)
+    add = {"likelihood": {"second": ruler(118, 3)["likelihood"]["ruler"]}}
+    add["params"] = {"sigma8": None}
+    job = {"output": info["output"], "post": {"suffix": "more", "add": add}}
+    row = run(job)[1].samples(combined=True).data.iloc[-1]
+    cosmo = gapk.Cosmology(omega_b=0.0224, omega_cdm=row["omega_cdm"])
+    assert row["sigma8"] == pytest.approx(gapk.sigma8(cosmo))
+    assert row["chi2__second"] == pytest.approx(
+        ((gapk.drag_horizon(cosmo) - 118) / 3) ** 2
+    )
 
 
 def test_a_chain_does_not_resume_with_other_coefficients(tmp_path):

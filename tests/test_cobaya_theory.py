@@ -233,6 +233,7 @@ def test_loads_beside_a_theory_that_takes_anything():
             {"dialect": "camb"},
             "is CLASS's, but 'dialect: camb'",
         ),
+        (PLANCK, {"rdrag": None}, {"extra_args": ["N_ur"]}, "must be a mapping"),
         (PLANCK, {"rdrag": None}, {"model": "best"}, "Unknown model 'best'"),
         (PLANCK, {"rdrag": None}, {"extra_args": {"N_urr": 2}}, "Did you mean 'N_ur'"),
         (

@@ -18,7 +18,7 @@ from ..background import backgrounds
 from ..coefficients import TEMPLATES
 from ..cosmology import Cosmology
 from ..species import camb_neutrinos
-from ..terms import Formula, evaluate, pack
+from ..terms import MAX_LOG_POWER, Formula, evaluate, pack
 from ..thermal import (
     BBN_TABLES,
     EPOCH_VARIABLES,
@@ -68,14 +68,15 @@ def _bbn() -> dict[str, Formula]:
 
     omega_b, n_eff = (
         axis.ravel()
-        for axis in np.meshgrid(np.geomspace(0.005, 0.04, 30), np.linspace(1, 7, 19))
+        for axis in np.meshgrid(np.geomspace(0.005, 0.04, 80), np.geomspace(1, 7, 41))
     )
     bgs = backgrounds(Cosmology(omega_b=omega_b, N_eff=n_eff).rows)
     logs = np.array([helium_variables(bg) for bg in bgs])
-    weights = 1 / (0.05 + (logs**2).sum(axis=1))
+    # With a prior from BBN, YHe is known to 0.1%, so the middle must be very good.
+    weights = 1 / (0.003 + (logs**2).sum(axis=1))
 
     def fitted(values: Any) -> list[dict[str, Any]]:
-        degrees = dict.fromkeys(HELIUM_VARIABLES, 4)
+        degrees = dict.fromkeys(HELIUM_VARIABLES, MAX_LOG_POWER)
         return _polynomial(logs, values, weights, HELIUM_VARIABLES, degrees)
 
     tables = {name: get_predictor(name) for name in BBN_TABLES["camb"]}
