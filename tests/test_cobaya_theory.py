@@ -296,10 +296,9 @@ def test_memory_stays_flat_with_half_the_points_rejected():
         return tracemalloc.get_traced_memory()[0]
 
     tracemalloc.start()
-    before, after = used_after(200), used_after(6000)
+    before, after = used_after(200), used_after(100_000)
     tracemalloc.stop()
-    assert 2900 < theory.rejections.counts.total() < 3300
-    # Under 4 bytes a point: 100,000 points would take less than half a megabyte.
+    assert 49_000 < theory.rejections.counts.total() < 51_000
     assert after - before < 24_000
 
 
