@@ -125,3 +125,11 @@ def transverse(curvature: float, radial: float) -> float:
     if curvature > 0:
         return math.sin(root * radial) / root
     return math.sinh(root * radial) / root if curvature < 0 else radial
+
+
+def columns(bgs: Array) -> Array:
+    """Return each field as a column, to broadcast against k; for one row, as a number.
+
+    NumPy is ten times faster with numbers than with arrays of one element.
+    """
+    return bgs[0] if len(bgs) == 1 else bgs.T[..., None]

@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 
 from . import baselines
+from .background import columns
 from .closed_form import closed_horizon, fill_log_transfer
 from .coefficients import Coefficients
 from .constants import EV_PER_OMEGA_NU, T_CMB
@@ -144,18 +145,18 @@ def _add_neutrino_mass_gain(table: Array, bgs: Array, x: Array, scale: Array) ->
 
 
 def _formula(
-    model: str, wiggly: bool, bgs: Array
+    model: str, wiggly: bool, fields: Array
 ) -> Callable[[Array, Array, Array], Array]:
     """Return a model's T as a function of k, omega_b and omega_m."""
     if model == "bbks":
-        return lambda k, b, m: baselines.bbks(k, b, m, bgs[:, N_EFF, None])
+        return lambda k, b, m: baselines.bbks(k, b, m, fields[N_EFF])
     if model == "eisenstein_hu":
         return (
             baselines.eisenstein_hu if wiggly else baselines.eisenstein_hu_zero_baryon
         )
     from . import published
 
-    h, n_s = bgs[:, H, None], bgs[:, N_S, None]
+    h, n_s = fields[H], fields[N_S]
     if wiggly:
         return lambda k, b, m: published.transfer(k, h, b, m, n_s)
     return lambda k, b, m: published.continued_smooth_transfer(k, h, b, m)
@@ -168,15 +169,17 @@ def transfer(
     if model in ("extended", "closed_form"):
         return _evolved(bgs, coefficients, model == "extended", wiggly, dialect)
     # At another T_cmb, the same physics happens at rescaled densities and wavenumbers.
-    cooling = T_CMB / bgs[:, T_0, None]
-    omega_b = bgs[:, OMEGA_B, None] * cooling**3
-    omega_m = omega_b + bgs[:, OMEGA_CDM, None] * cooling**3
+    fields = columns(bgs)
+    cooling = T_CMB / fields[T_0]
+    omega_b = fields[OMEGA_B] * cooling**3
+    omega_m = omega_b + fields[OMEGA_CDM] * cooling**3
     scale = np.maximum(drag_horizon_eisenstein_hu(omega_b, omega_m), 10.0) * cooling
     # The published patches are narrower than a wiggle.
     nodes = grid(3)
     k = nodes.x / scale
     with np.errstate(all="ignore"):
-        table = np.log(_formula(model, wiggly, bgs)(k * cooling, omega_b, omega_m))
+        values = _formula(model, wiggly, fields)(k * cooling, omega_b, omega_m)
+        table = np.log(values).reshape(len(bgs), -1)
     if not all_finite(table):
         raise DomainError(f"The {model} formula has no value here.")
     _add_neutrino_mass_gain(table, bgs, nodes.x, scale.ravel())

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from . import gravity, residual
-from .background import MATTER, NU, backgrounds, curvature_of
+from .background import MATTER, NU, backgrounds, columns, curvature_of
 from .constants import H100
 from .cosmology import A_S, M_NU, OMEGA_B, OMEGA_CDM, W0, WA, Array, H, Value
 from .distances import densities_at, distance_table, expansions
@@ -239,9 +239,13 @@ class Point:
             if name in known
         }
         if self.settings.gravity == "deformation":
-            return np.atleast_2d(gravity.deformation_form(k_h)(given))
-        h, omega_b, omega_cdm, m_nu = self.bgs.T[[H, OMEGA_B, OMEGA_CDM, M_NU], :, None]
-        return gravity.published_form(k_h, h, omega_b, omega_b + omega_cdm, m_nu)(given)
+            form = gravity.deformation_form(k_h)
+        else:
+            h, omega_b, omega_cdm, m_nu = columns(self.bgs)[
+                [H, OMEGA_B, OMEGA_CDM, M_NU]
+            ]
+            form = gravity.published_form(k_h, h, omega_b, omega_b + omega_cdm, m_nu)
+        return np.atleast_2d(form(given))
 
     def variance(
         self, radii: tuple[float, ...], z: Array, pair: Pair, *, in_h: bool = False

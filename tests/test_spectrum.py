@@ -161,6 +161,13 @@ def test_axes_are_parameters_then_z_then_k():
     assert (np.diff(strengths) > 0).all()
 
 
+@pytest.mark.parametrize("options", [*({"model": m} for m in MODELS), *GRAVITIES[1:]])
+def test_a_cosmology_in_a_batch_is_as_it_is_alone(options):
+    cosmo, k = Cosmology(h=[0.66, 0.7, 0.72], m_nu=0.06), np.geomspace(1e-3, 3, 5000)
+    together = linear_power(cosmo, k, **options)[1]
+    assert error(together[::99], linear_power(cosmo[1], k[::99], **options)) < 1e-12
+
+
 def test_a_batch_names_its_first_stray_and_can_be_masked():
     cosmo = Cosmology(omega_cdm=[0.12, 0.9, 0.2])
     with pytest.raises(DomainError, match=r"omega_cdm = 0\.9"):
