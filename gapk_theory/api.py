@@ -278,7 +278,7 @@ def in_domain(
     """Tell which cosmologies are within the limits of the "spectrum" or of "r_d"."""
     check_choice("domain", of, ("spectrum", "r_d"))
 
-    def compute(point: Point) -> Array:
+    def compute(point: Point) -> Any:
         settings = point.settings
         domains = (
             settings.spectrum_domains if of == "spectrum" else [settings.horizon_domain]
