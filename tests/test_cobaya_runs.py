@@ -72,10 +72,16 @@ def test_a_killed_chain_resumes_with_no_row_lost(tmp_path):
     rows = tmp_path / "run.1.txt"
     command = [sys.executable, "-m", "cobaya", "run", str(tmp_path / "ruler.yaml")]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None and not (
-            rows.exists() and rows.stat().st_size > 30_000
-        ):
+        while process.poll() is None:
             time.sleep(0.1)
+            if rows.exists() and rows.stat().st_size > 30_000:
+                # Cobaya empties two files to rewrite them, and cannot resume in between.
+                process.send_signal(signal.SIGSTOP)
+                os.waitid(os.P_PID, process.pid, os.WSTOPPED)
+                kept = (tmp_path / f"run.{end}" for end in ("covmat", "checkpoint"))
+                if all(path.stat().st_size for path in kept):
+                    break
+                process.send_signal(signal.SIGCONT)
         process.send_signal(signal.SIGKILL)
     before = rows.read_text()
     info["sampler"]["mcmc"]["max_samples"] = before.count("\n") + 200

@@ -291,7 +291,7 @@ def test_points_outside_the_domain_are_rejected_and_counted(runs):
     prior = "gaussian_priors.omega_b = (0.0224, 0.0002)"
     arguments = {"model": "published", "omega_cdm": 0.12}
     text = param(["gaussian_priors"], parameters | derived("sigma8"), arguments, prior)
-    outcome = runs(text, "-N 1500")
+    outcome = runs(text, "-N 1500 --update 0")
     assert not outcome.error
     assert int(re.search(r"Rejected (\d+) of .* omega_b", outcome.output)[1]) > 300
     table = runs.table()
