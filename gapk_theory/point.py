@@ -208,15 +208,13 @@ class Point:
         *,
         wiggly: bool = True,
         in_h: bool = False,
-        out: Array | None = None,
     ) -> Array:
         """Return the linear spectrum in Mpc^3, with axes (cosmology, z, k).
 
         With ``in_h``, k is in h/Mpc.
         """
         bgs = self.bgs
-        if out is None:
-            out = np.empty((len(bgs), len(z), len(k)))
+        out = np.empty((len(bgs), len(z), len(k)))
         fill_power(bgs, self.scale, self.table(z, pair, wiggly), k, in_h, out)
         if self.settings.gravity.endswith("deformation"):
             out *= self.deformation(k if in_h else k / bgs[:, H, None])[:, None]

@@ -42,8 +42,8 @@ def test_derived_parameters_are_class(name):
         # Exact, but for CLASS's own quadrature.
         "age conformal_age Omega_m omega_m Neff m_ncdm_tot": 1e-5,
         # Fitted: the stated accuracy, and what it implies for the redshifts.
-        "rs_d theta_s_100 rs_rec ra_rec_h": 6e-5,
-        "z_d z_rec z_star theta_star_100 tau_rec tau_d": 1.2e-4,
+        "rs_d theta_s_100 theta_star_100 rs_rec ra_rec_h": 6e-5,
+        "z_d z_rec z_star tau_rec tau_d": 1.2e-4,
         "YHe z_eq k_eq": 5e-4,
         # A sharp step stands for CLASS's tanh.
         "z_reio tau_reio": 5e-3,

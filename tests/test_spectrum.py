@@ -47,6 +47,8 @@ def test_extended_model_is_class(name):
         assert error(gapk.sigma8(cosmo, Z, cold=cold), theirs[:, 1]) < sigma
     z = np.array([0.05, *Z[1:]])
     assert error(gapk.fsigma8(cosmo, z), code.effective_f_sigma8(z)) < rate
+    # At z = 0 CLASS has an error of its own; see the next test.
+    assert error(gapk.fsigma8(cosmo, 0.0), code.effective_f_sigma8(0.0)) < rate + 8e-4
 
 
 def test_fsigma8_today_is_that_of_class_with_fine_time_steps():
@@ -143,6 +145,7 @@ def test_growth_rate_is_the_slope_of_our_own_spectrum(gravity, cold):
     np.testing.assert_allclose(rate, np.log(later / earlier) / 0.04, atol=3e-4)
     # Small scales grow faster in f(R), and with neutrinos alone more slowly.
     assert (np.sign(rate[:, -1] - rate[:, 0]) == (1 if gravity else -1)).all()
+    assert not gravity or (rate[z < 3, -1] - rate[z < 3, 0] > 0.1).all()
 
 
 def test_axes_are_parameters_then_z_then_k():
