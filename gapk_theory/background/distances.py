@@ -12,15 +12,13 @@ from ..core.arrays import Array
 from ..core.constants import H100, MPC_PER_GYR
 from ..core.jit import inline, kernel
 from ..core.vector_math import log
-from .cosmology import MAX_SPECIES
 from .friedmann import (
-    NU,
-    NU_MATTER,
     SLOPE,
     TOTAL,
     Background,
     curvature_of,
     densities,
+    densities_of,
     transverse,
 )
 
@@ -126,7 +124,8 @@ def densities_at(bg: Array, z: Array) -> Array:
 @kernel
 def hubble_rate(bg: Array, z: float) -> float:
     """Return H / c, in 1/Mpc, of the `Background` row ``bg`` at one ``z``."""
-    return _rate(densities_at(bg, np.full(1, z))[TOTAL, 0], 1 / (1 + z))
+    a = 1 / (1 + z)
+    return _rate(densities_of(bg, a, log(a)).total, a)
 
 
 @kernel
@@ -194,13 +193,9 @@ def equality_redshift(bg: Array) -> float:
     for _ in range(45):
         middle = (low + high) / 2
         a = math.exp(-middle)
-        rho = densities_at(bg, np.full(1, 1 / a - 1))
-        matter = (cosmo.omega_b + cosmo.omega_cdm) * a
-        for i in range(MAX_SPECIES):
-            matter += rho[NU_MATTER + i, 0]
-        both = (
-            (cosmo.omega_b + cosmo.omega_cdm) * a + cosmo.omega_radiation + rho[NU, 0]
-        )
+        rho, cold = densities_of(bg, a, -middle), (cosmo.omega_b + cosmo.omega_cdm) * a
+        matter = cold + rho.nu_matter[0] + rho.nu_matter[1] + rho.nu_matter[2]
+        both = cold + cosmo.omega_radiation + rho.neutrinos
         low, high = (middle, high) if 2 * matter > both else (low, middle)
     return math.expm1(low)
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ..core.arrays import Array
 from ..core.errors import DomainError, InputError, check_choice
 from ..core.jit import inline, kernel
-from .friedmann import DARK, TOTAL, Background, densities
+from .friedmann import Background, densities_of
 
 EARLY_DARK_ENERGY = "dark energy's share at recombination"
 #: What a limit can apply to, and the `Cosmology` fields that decide it.
@@ -47,8 +47,7 @@ def quantities(bg: Array) -> tuple[float, ...]:
     Those left to their defaults are NaN, and pass any limit.
     """
     cosmo = Background(bg)
-    log_a = np.full(1, _LOG_A_RECOMBINATION)
-    rho = densities(bg, np.full(1, math.exp(_LOG_A_RECOMBINATION)), log_a)
+    rho = densities_of(bg, math.exp(_LOG_A_RECOMBINATION), _LOG_A_RECOMBINATION)
     cold = cosmo.omega_b + cosmo.omega_cdm
     return (
         cosmo.omega_b,
@@ -68,7 +67,7 @@ def quantities(bg: Array) -> tuple[float, ...]:
         cosmo.omega_b / cold,
         max(cosmo.nu_mass[0], cosmo.nu_mass[1], cosmo.nu_mass[2]),
         cosmo.omega_m / cosmo.h**2,
-        abs(rho[DARK, 0] / rho[TOTAL, 0]),
+        abs(rho.dark / rho.total),
     )
 
 

@@ -5,6 +5,7 @@ Densities are kept as a^4 Omega h^2, which is finite at every scale factor a. A
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +20,8 @@ from ..core.constants import (
     T_NCDM,
 )
 from ..core.jit import inline, kernel
+from ..core.lanes import PART, Lanes
+from ..core.rows import read_some, write_some
 from ..core.vector_math import exp
 from .cosmology import (
     MAX_SPECIES,
@@ -63,10 +66,10 @@ TOTAL, SLOPE, DARK, NU, NU_MATTER = range(5)
 @kernel
 def backgrounds(rows: Array) -> Array:
     """Return a `Background` row for each row of `Parameters` in ``rows``."""
-    result = np.zeros((len(rows), _SIZE))
+    result = np.empty((len(rows), _SIZE))
     for b in range(len(rows)):
-        for i in range(rows.shape[1]):
-            result[b, i] = rows[b, i]
+        for i in range(_SIZE):
+            result[b, i] = rows[b, i] if i < rows.shape[1] else 0.0
         cosmo = Background(result[b])
         cosmo.omega_photons = OMEGA_PHOTONS * (cosmo.T_cmb / T_CMB) ** 4
         unit = cosmo.omega_photons * NEUTRINO_TO_PHOTONS
@@ -85,43 +88,68 @@ def backgrounds(rows: Array) -> Array:
     return result
 
 
+class Densities(NamedTuple):
+    """a^4 Omega h^2 at some scale factors, as in the rows of `densities`.
+
+    Attributes:
+        total: That of everything.
+        slope: Its derivative in ln a.
+        dark: Dark energy's.
+        neutrinos: That of the massive neutrinos.
+        nu_matter: For each species, its rho - 3 p, which counts as matter.
+    """
+
+    total: Lanes
+    slope: Lanes
+    dark: Lanes
+    neutrinos: Lanes
+    nu_matter: tuple[Lanes, ...]
+
+
+@inline
+def _species(bg: Array, i: int, a: Lanes) -> tuple[Lanes, Lanes]:
+    """Return a^4 rho and a^4 (rho - 3 p) of the neutrinos of species i."""
+    cosmo = Background(bg)
+    massless = cosmo.nu_massless[i]
+    if massless == 0:
+        return 0 * a, 0 * a
+    density, matter = neutrino_density(cosmo.nu_coldness[i] * a)
+    return massless * density, massless * matter
+
+
+@inline
+def densities_of(bg: Array, a: Lanes, log_a: Lanes) -> Densities:
+    """Return the `Densities` of the `Background` row ``bg`` at ``a`` = e^``log_a``."""
+    cosmo = Background(bg)
+    cold, curvature = cosmo.omega_b + cosmo.omega_cdm, cosmo.Omega_k * cosmo.h**2
+    early_power = 1 - 3 * (cosmo.w0 + cosmo.wa)
+    dark = cosmo.omega_de * exp(early_power * log_a - 3 * cosmo.wa * (1 - a))
+    first, second, third = _species(bg, 0, a), _species(bg, 1, a), _species(bg, 2, a)
+    neutrinos, matter = first[0] + second[0] + third[0], (first[1], second[1], third[1])
+    total = cosmo.omega_radiation + a * (cold + a * curvature) + dark + neutrinos
+    slope = a * (cold + 2 * a * curvature) + dark * (early_power + 3 * cosmo.wa * a)
+    slope += matter[0] + matter[1] + matter[2]
+    return Densities(total, slope, dark, neutrinos, matter)
+
+
 @kernel
 def densities(bg: Array, a: Array, log_a: Array) -> Array:
     """Return a^4 Omega h^2 of the components, with axes (`TOTAL` ... `NU_MATTER`, a).
-
-    Each component is a row, not a field, so that loops over a use the vector units.
 
     Args:
         bg: One cosmology's `Background` row.
         a: A 1-D array of scale factors.
         log_a: Their logarithms.
     """
-    cosmo = Background(bg)
-    out = np.zeros((NU_MATTER + MAX_SPECIES, len(a)))
-    radiation, cold, dark_today = (
-        cosmo.omega_radiation,
-        cosmo.omega_b + cosmo.omega_cdm,
-        cosmo.omega_de,
-    )
-    curvature, wa = cosmo.Omega_k * cosmo.h**2, cosmo.wa
-    early_power = 1 - 3 * (cosmo.w0 + wa)
-    for j in range(len(a)):
-        out[DARK, j] = dark_today * exp(early_power * log_a[j] - 3 * wa * (1 - a[j]))
-    for j in range(len(a)):
-        x, dark = a[j], out[DARK, j]
-        out[TOTAL, j] = radiation + x * (cold + x * curvature) + dark
-        out[SLOPE, j] = x * (cold + 2 * x * curvature) + dark * (
-            early_power + 3 * wa * x
-        )
-    for i in range(MAX_SPECIES):
-        massless, coldness = cosmo.nu_massless[i], cosmo.nu_coldness[i]
-        if massless > 0:
-            for j in range(len(a)):
-                density, matter = neutrino_density(coldness * a[j])
-                out[TOTAL, j] += massless * density
-                out[NU, j] += massless * density
-                out[SLOPE, j] += massless * matter
-                out[NU_MATTER + i, j] = massless * matter
+    out = np.empty((NU_MATTER + MAX_SPECIES, len(a)))
+    for j in range(0, len(a), PART):
+        rho = densities_of(bg, read_some(a, j, PART), read_some(log_a, j, PART))
+        write_some(out, (TOTAL, j), rho.total)
+        write_some(out, (SLOPE, j), rho.slope)
+        write_some(out, (DARK, j), rho.dark)
+        write_some(out, (NU, j), rho.neutrinos)
+        for i in range(MAX_SPECIES):
+            write_some(out, (NU_MATTER + i, j), rho.nu_matter[i])
     return out
 
 

@@ -4,6 +4,8 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..core.jit import inline
+from ..core.lanes import Lanes
+from ..core.rows import four_at
 
 _INTERVALS = 96
 _KNEE = 3.0
@@ -20,18 +22,19 @@ def _table() -> Array:
     slope = ((_KNEE**2 * v - q**2 * (1 - v)) / energy) @ weight / _INTERVALS
     rise, left, right = np.diff(value), slope[:-1], slope[1:]
     pieces = [value[:-1], left, 3 * rise - 2 * left - right, left + right - 2 * rise]
-    return np.ascontiguousarray(np.transpose(pieces))
+    return np.transpose(pieces).ravel()
 
 
 _TABLE = _table()
 
 
 @inline
-def neutrino_density(y: float) -> tuple[float, float]:
+def neutrino_density(y: Lanes) -> tuple[Lanes, Lanes]:
     """Return rho and rho - 3 p at y = mass / temperature, over the massless rho."""
     v = y / (y + _KNEE)
-    i = min(np.uint64(v * _INTERVALS), np.uint64(_INTERVALS - 1))
+    # In this order, NaN too falls in the table.
+    i = np.floor(max(0.0, min(_INTERVALS - 1.0, v * _INTERVALS)))
     t = v * _INTERVALS - i
-    c0, c1, c2, c3 = _TABLE[i, 0], _TABLE[i, 1], _TABLE[i, 2], _TABLE[i, 3]
+    c0, c1, c2, c3 = four_at(_TABLE, 0, 4 * i)
     density = (c0 + t * (c1 + t * (c2 + t * c3))) * (1 + y * (1 / _KNEE))
     return density, v * (density + (c1 + t * (2 * c2 + 3 * t * c3)) * _INTERVALS)

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..formulas.grid import GROWTH_NODES, GROWTH_X, NODES, grid
-from ..formulas.residual import MOMENTS
+from ..formulas.residual import MOMENTS, SHAPES
 from ..formulas.weights import PREFIXES
 from .codes import REDSHIFTS
 from .polynomials import largest_terms
@@ -45,8 +45,6 @@ _GROWTH_SIZES = {
 }
 _TRANSFER_TERMS = largest_terms(_TRANSFER_SIZES, 448)
 _GROWTH_TERMS = largest_terms(_GROWTH_SIZES, 176)
-# The correction of ln T is a sum of this many principal shapes.
-_SHAPES = 32
 
 
 class _Polynomials(NamedTuple):
@@ -110,7 +108,7 @@ def _fit(model: Model, data: Weighted) -> tuple[_Polynomials, Array]:
 def _arrays(reference: str, found: _Polynomials, design: Array) -> dict[str, Array]:
     """Return a reference's arrays; ``design`` has the cosmologies that choose the shapes."""
     spread = (design @ found.transfer).T
-    shapes = np.linalg.eigh(spread @ spread.T)[1][:, : -_SHAPES - 1 : -1].T
+    shapes = np.linalg.eigh(spread @ spread.T)[1][:, : -SHAPES - 1 : -1].T
     prefix = PREFIXES[reference]
     return {
         f"{prefix}transfer_weights": shapes @ found.transfer.T * _TRANSFER_TERMS.sizes,

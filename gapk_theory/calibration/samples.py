@@ -72,7 +72,7 @@ TRAINING = _named(
     Sample("train_wide", BOXES["wide"], 200, K_MAX),
     Sample("train_domain", BOXES["domain"], 220, K_MAX),
     Sample("train_whole_early", BOXES["whole"], 120, K_MAX_EARLY, full=True),
-    Sample("train_whole_deep", BOXES["whole"], 22, K_MAX_FULL, full=True),
+    Sample("train_whole_deep", BOXES["whole"], 60, K_MAX_FULL, full=True),
     Sample("train_survey_deep", BOXES["survey"], 3, K_MAX_FULL, full=True),
     camb_sample("train_camb_paper", BOXES["paper"], 60),
     camb_sample("train_camb_survey", BOXES["survey"], 350),
@@ -90,7 +90,7 @@ TESTING = _named(
     Sample("test_paper", BOXES["paper"], 60, K_MAX),
     Sample("test_survey", BOXES["survey"], 60, K_MAX),
     Sample("test_wide", BOXES["wide"], 100, K_MAX),
-    Sample("test_whole_deep", BOXES["whole"], 104, K_MAX_FULL, full=True),
+    Sample("test_whole_deep", BOXES["whole"], 104, K_MAX_FULL, seed=2, full=True),
     # A fluid's sound waves make CLASS slow at high k, where it changes nothing.
     Sample("test_whole_fluid", BOXES["whole"], 30, 1.0, full=True, fluids=True),
     Sample(

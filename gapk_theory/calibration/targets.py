@@ -15,7 +15,7 @@ from ..formulas.residual import set_time
 from ..formulas.weights import Residual
 from ..spectra.fields import TODAY, TYPICAL_HORIZON
 from ..spectra.gravity.base import Gravity
-from ..spectra.linear.growth import ALL_MATTER, COLD, NEWTONIAN, growth
+from ..spectra.linear.growth import ALL_MATTER, COLD, growth
 from ..spectra.linear.power import fill_power
 from ..spectra.linear.tables import Tables
 from .codes import REDSHIFTS
@@ -31,7 +31,7 @@ def has_big_bang(run: Run) -> bool:
     The codes let through a few whose expansion all but stops.
     """
     bgs = backgrounds(run.cosmology.rows[None])
-    return all_finite(growth(bgs, np.full(1, TYPICAL_HORIZON), TODAY, NEWTONIAN, False))
+    return all_finite(growth(bgs, np.full(1, TYPICAL_HORIZON), TODAY, None, None))
 
 
 def log_transfers(run: Run, scale: float) -> Array:
@@ -41,7 +41,7 @@ def log_transfers(run: Run, scale: float) -> Array:
     with a cosmological constant. ``scale``, in Mpc, places the nodes of the growth.
     """
     bgs, scales = backgrounds(run.cosmology.rows[None]), np.array([scale])
-    log_growth = growth(bgs, scales, REDSHIFTS, NEWTONIAN, False)[0]
+    log_growth = growth(bgs, scales, REDSHIFTS, None, None)[0]
     tables = log_growth[:, [ALL_MATTER, COLD]].swapaxes(0, 1) @ grid().from_growth
     bare = np.empty((1, 2 * len(REDSHIFTS), len(run.k)))
     tables = tables.reshape(1, 2 * len(REDSHIFTS), -1)

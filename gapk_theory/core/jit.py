@@ -1,16 +1,20 @@
 """Compile the inner loops with Numba, and keep the result on disk."""
 
 import hashlib
+import logging
 import pickle
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.registry import CPUDispatcher
+
+from .linking import as_callee, without_collection
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -60,21 +64,49 @@ def _fingerprint(path: Path) -> str:
     return hashlib.sha256(b"".join(sorted(hashes.values()))).hexdigest()[:12]
 
 
+@cache
+def _announce() -> None:
+    logging.getLogger(_PACKAGE.name).warning(
+        "gapk_theory is compiling its formulas for this machine. Each kind of result "
+        "takes some seconds the first time, and is then kept for later runs."
+    )
+
+
 class _ForgivingCache(FunctionCache):
     """Numba's cache, but a damaged file or a full disk only costs a compilation."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
-            return super().load_overload(sig, target_context)
+            stored = super().load_overload(sig, target_context)
         except (OSError, EOFError, pickle.UnpicklingError, ValueError, RuntimeError):
+            stored = None
             # An empty index lets the next save replace what is damaged.
             with suppress(OSError):
                 self.flush()
-            return None
+        if stored is None:
+            _announce()
+        return stored
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError, EOFError, pickle.UnpicklingError):
             super().save_overload(sig, data)
+
+
+class _Compiled(CPUDispatcher):
+    """A function that Python calls as Numba's own, and compiled code through `as_callee`."""
+
+    def __init__(self, function: Callable[..., Any], **as_inner: bool) -> None:
+        options = {"nopython": True, "nogil": True, **_OPTIONS}
+        super().__init__(function, {}, options)
+        self._as_inner = as_inner
+
+    @cached_property
+    def _numba_type_(self) -> Any:
+        return as_callee(self.py_func, _OPTIONS | self._as_inner)
+
+    def compile(self, sig: Any) -> Any:
+        with without_collection():
+            return super().compile(sig)
 
 
 def kernel(function: Function) -> Function:
@@ -89,7 +121,7 @@ def kernel(function: Function) -> Function:
     function.__qualname__ += f"_{_fingerprint(Path(function.__code__.co_filename))}"
     # Numba's own key would not tell code that checks its bounds from code that does not.
     function.__qualname__ += "_checked" if numba.config.BOUNDSCHECK else ""  # type: ignore[attr-defined]
-    compiled = numba.njit(**_OPTIONS)(function)
+    compiled = _Compiled(function, forceinline=False, _nrt=True)
     # With no writable folder Numba raises this, and each process compiles afresh.
     with suppress(RuntimeError):
         compiled._cache = _ForgivingCache(function)
@@ -97,9 +129,11 @@ def kernel(function: Function) -> Function:
 
 
 def inline(function: Function) -> Function:
-    """Compile a small function into each kernel that calls it.
+    """Compile a function into each kernel that calls it.
+
+    It may neither make an array nor return one, and so keeps no count of their users.
 
     Args:
         function: As for `kernel`. Its ``py_func`` is the plain Python function.
     """
-    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
+    return cast(Function, _Compiled(function, forceinline=True, _nrt=False))

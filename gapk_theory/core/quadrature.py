@@ -47,7 +47,7 @@ class WiggleNodes(NamedTuple):
 
 
 @inline
-def node_number(nodes: WiggleNodes, x: float, log_x: float) -> float:
+def node_number(nodes: WiggleNodes, x: Value, log_x: Value) -> Value:
     """Return where ``x``, whose logarithm is ``log_x``, falls among the ``nodes``."""
     crowding = x / np.sqrt(x * x + nodes.wiggles_end**2)
     return nodes.per_e_fold * (log_x - nodes.first_log_x) + nodes.on_wiggles * crowding

@@ -6,7 +6,7 @@ from .arrays import Array
 from .jit import inline, kernel
 
 
-@inline
+@kernel
 def fill_curvatures(x: Array, y: Array, out: Array) -> None:
     """Fill ``out`` with y''/6 of the natural cubic spline of each column of ``y``.
 

@@ -1,7 +1,7 @@
 """Arithmetic for kernels; exp, log and sin are good to 1e-12.
 
-A call to the C library stops a loop from using the processor's vector units. These
-are plain arithmetic, and so cost a fifth as much. They do not check their arguments.
+A call to the C library stops a loop from using the processor's vector units. These are
+plain arithmetic, take `Lanes` too, and cost a fifth as much. They check no argument.
 """
 
 from math import factorial, isfinite, pi
@@ -12,56 +12,61 @@ import numpy as np
 
 from .arrays import Array
 from .jit import inline, kernel
+from .lanes import WIDTH, Lanes, exponent, two_to
+from .rows import read_some, write_some
 
 _LN2 = _log(2)
 _EXP_SERIES = tuple(1 / factorial(n) for n in range(10, -1, -1))
 _SIN_SERIES = tuple((-1) ** n / factorial(2 * n + 1) for n in range(8, -1, -1))
 _ATANH_SERIES = tuple(2 / (2 * n + 1) for n in range(7, -1, -1))
-# Adding 2^52 to a small whole number leaves it in the low bits of the float.
-_SHIFT = 2.0**52
-_SHIFT_BITS, _ONE_BITS, _ROOT_HALF_BITS = (
-    int(np.float64(x).view(np.int64)) for x in (_SHIFT, 1.0, 0.5**0.5)
-)
 
 
 @inline
-def polynomial(coefficients: tuple[float, ...], x: float) -> float:
+def polynomial(coefficients: tuple[float, ...], x: Lanes) -> Lanes:
     """Return a polynomial at ``x``, given its ``coefficients``, the highest power first.
 
-    The processor works on the even and the odd powers at once.
+    There are at least four. The processor works on the even and the odd powers at once.
     """
-    square, first, second = x * x, coefficients[0], coefficients[1]
-    for i in range(2, len(coefficients)):
+    square = x * x
+    first = coefficients[0] * square + coefficients[2]
+    second = coefficients[1] * square + coefficients[3]
+    for i in range(4, len(coefficients)):
         first, second = second, first * square + coefficients[i]
     return first * x + second
 
 
 @inline
-def exp(x: float) -> float:
+def exp(x: Lanes) -> Lanes:
     """Return e^x, with x held within +-700."""
     x = min(max(x, -700.0), 700.0)
     n = np.rint(x * (1 / _LN2))
-    bits = np.float64(n + (_SHIFT + 1023)).view(np.int64) << 52
-    return polynomial(_EXP_SERIES, x - n * _LN2) * np.int64(bits).view(np.float64)
+    return polynomial(_EXP_SERIES, x - n * _LN2) * two_to(n)
 
 
 @inline
-def log(x: float) -> float:
+def log(x: Lanes) -> Lanes:
     """Return ln x, for a positive and finite x."""
-    bits = np.float64(x).view(np.int64)
-    exponent = ((bits + (_ONE_BITS - _ROOT_HALF_BITS)) >> 52) & 0x7FF
-    mantissa = np.int64(bits - (exponent << 52) + _ONE_BITS).view(np.float64)
-    n = np.rint(np.int64(exponent | _SHIFT_BITS).view(np.float64) - (_SHIFT + 1023))
-    s = (mantissa - 1) / (mantissa + 1)
+    n = exponent(x)
+    power = two_to(n)
+    s = (x - power) / (x + power)
     return n * _LN2 + s * polynomial(_ATANH_SERIES, s * s)
 
 
 @inline
-def sin(x: float) -> float:
+def sin(x: Lanes) -> Lanes:
     """Return sin x."""
     n = np.rint(x * (1 / pi))
     r = (x - n * pi) * (1 - 2 * (n - 2 * np.floor(0.5 * n)))
     return r * polynomial(_SIN_SERIES, r * r)
+
+
+@kernel
+def logs_of(values: Array) -> Array:
+    """Return the `log` of each of ``values``, a 1-D array."""
+    logs = np.empty(len(values))
+    for j in range(0, len(values), WIDTH):
+        write_some(logs, j, log(read_some(values, j, WIDTH)))
+    return logs
 
 
 @kernel
@@ -102,10 +107,10 @@ def dots(matrix: Array, vector: Array) -> Array:
 @kernel
 def all_finite(values: Array) -> bool:
     """Tell whether the array ``values`` has no NaN or infinity."""
-    flat, total = values.ravel(), 0.0
-    for i in range(len(flat)):
-        total += flat[i]
-    return isfinite(total)
+    together = 0.0
+    for value in values.flat:
+        together += value
+    return isfinite(together)
 
 
 def aligned(array: Any, kind: Any = float) -> Array:

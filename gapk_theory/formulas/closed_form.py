@@ -17,8 +17,10 @@ from ..background.friedmann import Background
 from ..core.arrays import Array
 from ..core.constants import T_CMB
 from ..core.jit import inline, kernel
+from ..core.lanes import WIDTH
+from ..core.rows import read_some, write_some
 from ..core.vector_math import exp, log, sin
-from .terms import evaluate
+from .terms import evaluate, logarithms
 from .thermal import radiation
 
 #: Baryons, cold dark matter, their sum, and radiation; see `variables`.
@@ -186,11 +188,8 @@ def log_variables(bg: Array) -> tuple[Array, float]:
     values = variables(
         cosmo.omega_b * cooling**3, cosmo.omega_cdm * cooling**3, cosmo.N_eff
     )
-    logs = np.empty(len(values))
-    for i in range(len(values)):
-        logs[i] = math.log(values[i])
     _, _, matter, radiance = values
-    return logs, cooling * equality_scale(matter, radiance)
+    return logarithms(values), cooling * equality_scale(matter, radiance)
 
 
 @kernel
@@ -207,24 +206,21 @@ def fill_from_slots(
         wiggly: If false, it receives ln T_nw.
     """
     numbers = np.empty(_N_SLOTS)
-    for i in range(_N_SLOTS):
-        numbers[i] = exp(slots[i])
+    for i in range(0, _N_SLOTS, WIDTH):
+        write_some(numbers, i, exp(read_some(slots, i, WIDTH)))
     p = Slots(*to_fixed_tuple(numbers, _N_SLOTS))  # type: ignore[call-arg]
     y_per_x = 1 / p.bend
-    # The number of nodes that have wiggles.
-    wavy = 0
-    if wiggly:
-        x_erased = p.bend * (_ERASED * p.silk_tail + math.sqrt(_ERASED * p.silk))
-        wavy = len(x)
-        while wavy and x[wavy - 1] > x_erased:
-            wavy -= 1
-    # Short loops let the processor work on several nodes at once.
-    for j in range(len(x)):
-        out[j] = smooth_factor(y_per_x * x[j], q_per_x * x[j], p)
-    for j in range(wavy):
-        out[j] *= wiggle_factor(y_per_x * x[j], p)
-    for j in range(len(x)):
-        out[j] = log(out[j])
+    x_erased = p.bend * (_ERASED * p.silk_tail + math.sqrt(_ERASED * p.silk))
+    # Short loops let the processor work on several turns at once.
+    for j in range(0, len(x), WIDTH):
+        at = read_some(x, j, WIDTH)
+        write_some(out, j, smooth_factor(y_per_x * at, q_per_x * at, p))
+    for j in range(0, len(x) if wiggly else 0, WIDTH):
+        if x[j] < x_erased:
+            wiggles = wiggle_factor(y_per_x * read_some(x, j, WIDTH), p)
+            write_some(out, j, wiggles * read_some(out, j, WIDTH))
+    for j in range(0, len(x), WIDTH):
+        write_some(out, j, log(read_some(out, j, WIDTH)))
 
 
 @kernel

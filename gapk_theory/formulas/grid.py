@@ -12,6 +12,7 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..core.jit import inline
+from ..core.lanes import Lanes
 from ..core.quadrature import WiggleNodes, node_number
 from ..core.vector_math import aligned
 
@@ -32,10 +33,12 @@ _DARK_STEP = math.asinh(_DARK_LAST / _DARK_KNEE) / (DARK_NODES - 1)
 DARK_X = _DARK_KNEE * np.sinh(_DARK_STEP * np.arange(DARK_NODES))
 # The effect falls as 1 / x^2 past the first, and is faded out by the second.
 _DARK_TAIL, _DARK_END = 0.3, 16.0
+#: So many of the `NODES` cover that.
+DARK_REACH = 64
 
 
 @inline
-def position(x: float, log_x: float) -> float:
+def position(x: Lanes, log_x: Lanes) -> Lanes:
     """Return where x, whose logarithm is ``log_x``, falls among the `NODES`, from 0."""
     return node_number(_SPACING, x, log_x)
 
@@ -98,4 +101,4 @@ def grid(refinement: int = 1) -> Grid:
     wanted = np.linspace(0, NODES - 1, (NODES - 1) * refinement + 1)
     log_x = _SPACING.log_x_at(wanted)
     x = np.exp(log_x)
-    return Grid(x, log_x, growth_spline(log_x), aligned(dark_spline(x[x < _DARK_END])))
+    return Grid(x, log_x, growth_spline(log_x), aligned(dark_spline(x[: DARK_REACH * refinement])))

@@ -112,7 +112,7 @@ def closed_forms(
         with a row for each cosmology.
     """
     scale, table = np.empty(len(bgs)), np.empty((len(bgs), NODES))
-    variables = np.zeros((len(bgs), _N_VARIABLES))
+    variables = np.empty((len(bgs), _N_VARIABLES))
     for b in range(len(bgs)):
         bg = bgs[b]
         y_he = helium(bg, bbn)
@@ -150,8 +150,6 @@ def _evolved(
     if not extended:
         _add_neutrino_mass_gain(table, bgs, nodes.x, scale)
         return Transfer(scale, nodes, table)
-    if residual.first_format:
-        variables = variables.astype(np.float32)
     correct_transfer(table, variables, *residual.transfer)
     if not wiggly:
         smooth = closed_forms(bgs, *formulas, nodes.x, True, False, True)[1]

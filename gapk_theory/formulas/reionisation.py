@@ -7,9 +7,7 @@ electron follows at z = 3.5. Above z = 4 a sharp step has the same depth, to 0.0
 
 import math
 
-import numpy as np
-
-from ..background.friedmann import TOTAL, Background, densities
+from ..background.friedmann import Background, densities_of
 from ..core.arrays import Array
 from ..core.constants import (
     CRITICAL_DENSITY,
@@ -20,9 +18,11 @@ from ..core.constants import (
     THOMSON_M2,
 )
 from ..core.jit import inline, kernel
+from ..core.lanes import Lanes
 from ..core.quadrature import gauss_rule
+from ..core.rows import read, total
 from ..core.vector_math import exp
-from .terms import evaluate
+from .terms import evaluate, logarithms
 
 #: The one slot of the reionisation formula is ln(1 + z_reio); see `reio_variables`.
 REIO_VARIABLES = ("t", "M")
@@ -36,8 +36,16 @@ _Z_SHARP = 4.0
 # Thomson depth per Mpc, today, for one electron per hydrogen mass and omega_b = 1.
 _OPACITY = CRITICAL_DENSITY / HYDROGEN_KG * THOMSON_M2 * MPC_IN_M
 
-_NODES, _WEIGHTS = gauss_rule(16)
+_POINTS = 16
+_NODES, _WEIGHTS = gauss_rule(_POINTS)
 _FINE_NODES, _FINE_WEIGHTS = gauss_rule(48)
+
+
+@inline
+def _slowness(bg: Array, log_a: Lanes) -> tuple[Lanes, Lanes]:
+    """Return a, and a^-2 times the conformal time per e-fold, in Mpc."""
+    a = exp(log_a)
+    return a, 1 / (H100 * a * math.sqrt(densities_of(bg, a, log_a).total))
 
 
 @kernel
@@ -46,38 +54,39 @@ def _depths_to(bg: Array, z: float) -> tuple[float, float, float]:
 
     The third number is the slope of the first in ln(1 + z).
     """
-    n, span = len(_NODES), math.log(1 + z)
-    a, log_a = np.empty(n + 1), np.empty(n + 1)
-    for j in range(n + 1):
-        log_a[j] = -span * (_NODES[j] if j < n else 1.0)
-        a[j] = exp(log_a[j])
-    rho = densities(bg, a, log_a)
-    first = second = 0.0
-    for j in range(n):
-        step = span * _WEIGHTS[j] / (H100 * a[j] * math.sqrt(rho[TOTAL, j]))
-        first += step
-        second += step / a[j]
-    return first, second, 1 / (H100 * a[n] * math.sqrt(rho[TOTAL, n]))
+    span = math.log(1 + z)
+    a, slowness = _slowness(bg, -span * read(_NODES, 0, _POINTS))
+    steps = span * read(_WEIGHTS, 0, _POINTS) * slowness
+    return total(steps), total(steps / a), _slowness(bg, -span)[1]
 
 
 @kernel
 def _gradual_depth(bg: Array, z_reio: float) -> tuple[float, float]:
     """Integrate a^-2 times the tanh over conformal time; and its slope in ln(1 + z)."""
-    n, span = len(_FINE_NODES), math.log(1 + z_reio + 8 * _WIDTH)
-    a, log_a = np.empty(n), np.empty(n)
-    for j in range(n):
-        log_a[j] = -span * _FINE_NODES[j]
-        a[j] = exp(log_a[j])
-    rho = densities(bg, a, log_a)
-    sharpness = (1 + z_reio) / (1.5 * _WIDTH)
+    span = math.log(1 + z_reio + 8 * _WIDTH)
     depth = slope = 0.0
-    for j in range(n):
-        step = span * _FINE_WEIGHTS[j] / (H100 * a[j] * math.sqrt(rho[TOTAL, j]))
-        earliness = (a[j] * (1 + z_reio)) ** -1.5
-        tanh = math.tanh(sharpness * (1 - earliness))
-        depth += step * (1 + tanh) / 2
-        slope += step * (1 - tanh**2) / 2 * sharpness * (1 + earliness / 2)
+    for j in range(0, len(_FINE_NODES), _POINTS):
+        a, slowness = _slowness(bg, -span * read(_FINE_NODES, j, _POINTS))
+        steps = span * read(_FINE_WEIGHTS, j, _POINTS) * slowness
+        share, change = ionised_share(a, z_reio)
+        depth += total(steps * share)
+        slope += total(steps * change)
     return depth, slope
+
+
+@inline
+def ionised_share(a: Lanes, z_reio: float) -> tuple[Lanes, Lanes]:
+    """Return the share of hydrogen that is ionised again, and its slope in ln(1 + z_reio).
+
+    Args:
+        a: Scale factors.
+        z_reio: The redshift at which the share is a half.
+    """
+    sharpness = (1 + z_reio) / (1.5 * _WIDTH)
+    since = a * (1 + z_reio)
+    earliness = 1 / (since * math.sqrt(since))
+    share = 1 / (1 + exp(2 * sharpness * (earliness - 1)))
+    return share, share * (1 - share) * sharpness * (2 + earliness)
 
 
 @kernel
@@ -109,7 +118,7 @@ def reio_depths(bg: Array, y_he: float, z_reio: float) -> tuple[float, float, fl
 
 
 # `printing` copies this docstring, less its summary, into the formulas that it prints.
-@inline
+@kernel
 def reio_variables(bg: Array, y_he: float, tau: float) -> Array:
     """Return ln of `REIO_VARIABLES` for a background ``bg``, helium ``y_he`` and ``tau``.
 
@@ -119,7 +128,7 @@ def reio_variables(bg: Array, y_he: float, tau: float) -> Array:
     cosmo = Background(bg)
     electrons = cosmo.omega_b / 0.0224 * (1 - 0.75 * y_he)
     t = 15 * tau * math.sqrt(cosmo.omega_m / 0.14) / electrons
-    return np.array([math.log(t), math.log(cosmo.omega_m / cosmo.h**2 / 0.3)])
+    return logarithms((t, cosmo.omega_m / cosmo.h**2 / 0.3))
 
 
 @kernel

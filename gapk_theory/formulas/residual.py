@@ -4,12 +4,11 @@ One corrects ln T at each node in k r_d. The other corrects ln D at each growth 
 and redshift, for what the growth equation leaves out: radiation near the horizon, the
 early free streaming of neutrinos, and the baryons' pressure.
 
-The weights are stored in single precision. Sums have the precision of the variables,
-which is double, so that finite differences are smooth; a file of format 1 has single.
+The weights are stored in single precision, but summed in double, so that results are smooth.
 """
 
 import math
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 
@@ -19,10 +18,14 @@ from ..core.arrays import Array, Value
 from ..core.constants import EV_PER_OMEGA_NU, T_CMB
 from ..core.jit import inline, kernel
 from ..core.records import Record
-from ..core.vector_math import add_product, dots, exp
-from .grid import GROWTH_NODES
+from ..core.rows import read, repeat, write
+from ..core.vector_math import exp
+from .grid import GROWTH_NODES, NODES
 
+#: The correction of ln T is a sum of this many principal shapes.
+SHAPES = 32
 _MOMENTS = 8
+_MIDDLE_HELIUM, _HELIUM_RANGE = 0.25, 0.07
 # The mass, in eV, at which half of the offset that ``states`` carries is on.
 _LIGHTEST = 1e-5
 # The mass, in eV, of a neutrino that slows down at about z = 10.
@@ -100,9 +103,9 @@ def _reionisation(bg: Array, y_he: float) -> float:
     return _USUAL_REIONISATION
 
 
-@kernel
+@inline
 def fill_variables(bg: Array, y_he: float, as_fluid: bool, row: Array) -> None:
-    """Write `Variables`, but for ``time`` and ``late``, into a ``row`` of zeros.
+    """Write `Variables`, but for ``time`` and ``late``, into ``row``.
 
     Args:
         bg: A `Background` row.
@@ -110,6 +113,8 @@ def fill_variables(bg: Array, y_he: float, as_fluid: bool, row: Array) -> None:
         as_fluid: Whether to follow CLASS's approximation of neutrinos as a fluid.
         row: The result.
     """
+    for i in range(len(row)):
+        row[i] = 0.0
     cosmo, v = Background(bg), Variables(row)
     cold = cosmo.omega_b + cosmo.omega_cdm
     cooling = (T_CMB / cosmo.T_cmb) ** 3
@@ -117,7 +122,7 @@ def fill_variables(bg: Array, y_he: float, as_fluid: bool, row: Array) -> None:
     v.m = math.log(cold * cooling / 0.16) / 1.5
     v.f_b = 4 * cosmo.omega_b / cold - 0.7
     v.N = math.log((cosmo.N_eff + 4.4) / 7.8) / 0.38
-    v.Y = (y_he - 0.25) / 0.07
+    v.Y = (y_he - _MIDDLE_HELIUM) / _HELIUM_RANGE
     v.alpha = (cosmo.varying_alpha - 1) / 0.05
     v.f_nu = 5 * (1 - cold / cosmo.omega_m)
     v.K = cosmo.Omega_k * (cosmo.h / cold) ** 2 * (cosmo.N_eff + 4.4) / 200
@@ -139,6 +144,12 @@ def fill_variables(bg: Array, y_he: float, as_fluid: bool, row: Array) -> None:
 
 
 @inline
+def helium_in(row: Array) -> float:
+    """Return the YHe that a ``row`` of `Variables` stands for."""
+    return _MIDDLE_HELIUM + _HELIUM_RANGE * Variables(row).Y
+
+
+@inline
 def _fill_monomials(values: Array, terms: Array, out: Array) -> None:
     out[0] = 1.0
     for n in range(1, len(terms)):
@@ -147,19 +158,19 @@ def _fill_monomials(values: Array, terms: Array, out: Array) -> None:
 
 @kernel
 def monomials(values: Array, terms: Array) -> Array:
-    """Return each term of a polynomial, in the precision of ``values``.
+    """Return each term of a polynomial.
 
     Args:
         values: A row of `Variables`.
         terms: Term 0 is 1. Term n is the term ``terms[n, 0]`` times the variable in
             the place ``terms[n, 1]``.
     """
-    out = np.empty(len(terms), values.dtype)
+    out = np.empty(len(terms))
     _fill_monomials(values, terms, out)
     return out
 
 
-@kernel
+@inline
 def set_time(values: Array, z: float, log_growth: float) -> None:
     """Set the two variables that change with redshift, ``time`` and ``late``.
 
@@ -186,15 +197,22 @@ def correct_transfer(
         table: ln T, with axes (cosmology, node).
         values: Each cosmology's `Variables`.
         terms: See `monomials`.
-        weights: Axes (shape, term).
-        shapes: Axes (shape, node).
+        weights: Axes (term, `SHAPES`).
+        shapes: Axes (`SHAPES`, node).
     """
-    correction: Any = np.empty(table.shape[1], values.dtype)
+    products, amplitudes = np.empty(len(terms)), np.empty(SHAPES)
     for b in range(len(table)):
-        correction.fill(0.0)
-        add_product(dots(weights, monomials(values[b], terms)), shapes, correction)
-        for j in range(len(correction)):
-            table[b, j] += correction[j]
+        _fill_monomials(values[b], terms, products)
+        summed = repeat(0.0, SHAPES)
+        for n in range(len(terms)):
+            # Most cosmologies leave some of the variables at 0.
+            if products[n] != 0:
+                summed += products[n] * read(weights, (n, 0), SHAPES)
+        write(amplitudes, 0, summed)
+        row = read(table, (b, 0), NODES)
+        for i in range(SHAPES):
+            row += amplitudes[i] * read(shapes, (i, 0), NODES)
+        write(table, (b, 0), row)
 
 
 def split_by_time(terms: Array) -> tuple[Array, Array]:
@@ -237,23 +255,24 @@ def corrected_growth(
         terms, in_time: From `split_by_time`.
         weights: Axes (``matter``, term, growth node).
     """
-    out, own = np.empty((len(table), len(z), GROWTH_NODES)), weights[matter]
+    out = np.empty((len(table), len(z), GROWTH_NODES))
     row, products = np.empty(values.shape[1]), np.empty(len(terms))
-    summed = np.empty((len(in_time), GROWTH_NODES))
+    parts = np.empty((len(in_time), GROWTH_NODES))
     for b in range(len(table)):
         for i in range(len(row)):
             row[i] = values[b, i]
         row[_TIME] = row[_LATE] = 1.0
         _fill_monomials(row, terms, products)
-        summed.fill(0.0)
+        for i in range(len(parts)):
+            write(parts, (i, 0), repeat(0.0, GROWTH_NODES))
         for n in range(len(terms)):
-            part, product = terms[n, 2], products[n]
-            for j in range(GROWTH_NODES):
-                summed[part, j] += product * own[n, j]
+            part, own = (terms[n, 2], 0), read(weights, (matter, n, 0), GROWTH_NODES)
+            write(parts, part, read(parts, part, GROWTH_NODES) + products[n] * own)
         for m in range(len(z)):
             set_time(row, z[m], table[b, m, 0, 0])
             _fill_monomials(row, in_time, products)
-            for j in range(GROWTH_NODES):
-                out[b, m, j] = table[b, m, matter, j]
-            add_product(products[: len(in_time)], summed, out[b, m])
+            summed = read(table, (b, m, matter, 0), GROWTH_NODES)
+            for i in range(len(parts)):
+                summed += products[i] * read(parts, (i, 0), GROWTH_NODES)
+            write(out, (b, m, 0), summed)
     return out

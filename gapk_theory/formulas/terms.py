@@ -7,6 +7,7 @@ A template has named slots. Each slot is a sum of terms, and each term is
 with any real power, and a whole n up to `MAX_LOG_POWER`.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -15,7 +16,9 @@ import numpy as np
 from ..core.arrays import Array
 from ..core.errors import InputError
 from ..core.jit import kernel
+from ..core.lanes import WIDTH
 from ..core.records import Record
+from ..core.rows import read_some, write_some
 from ..core.vector_math import exp
 
 MAX_LOG_POWER = 4
@@ -70,6 +73,15 @@ def pack(formula: Formula, slots: Sequence[str], variables: Sequence[str]) -> Ar
     return np.array(rows, dtype=float).reshape(-1, Factor.SIZE)
 
 
+@kernel
+def logarithms(values: tuple[float, ...]) -> Array:
+    """Return the logarithms of the variables' ``values``, as `evaluate` takes them."""
+    logs = np.empty(len(values))
+    for i in range(len(values)):
+        logs[i] = math.log(values[i])
+    return logs
+
+
 # The rows of the scratch array of `evaluate`, which is one array because each new one
 # costs as much as ten terms. Row `_LOG_POWERS` + n holds (ln v)^n of each variable.
 _EXPONENTS, _VALUES, _SLOTS, _LOG_POWERS = range(4)
@@ -106,12 +118,14 @@ def evaluate(table: Array, logs: Array, n_slots: int) -> Array:
             work[_SLOTS, terms] = factor.slot
             terms = np.uint32(terms + 1)
             exponent, product = 0.0, 1.0
-    # In a loop of their own, the exponentials are computed several at a time.
+    exponents = work[_EXPONENTS, :terms]
+    for t in range(0, terms, WIDTH):
+        write_some(exponents, t, exp(read_some(exponents, t, WIDTH)))
+    values, total = np.empty(n_slots), 0.0
+    for slot in range(n_slots):
+        values[slot] = 0.0
     for t in range(terms):
-        work[_VALUES, t] *= exp(work[_EXPONENTS, t])
-    values, total = np.zeros(n_slots), 0.0
-    for t in range(terms):
-        total += work[_VALUES, t]
+        total += work[_VALUES, t] * exponents[t]
         if t + 1 == terms or work[_SLOTS, t + 1] != work[_SLOTS, t]:
             values[np.uint32(work[_SLOTS, t])] = total
             total = 0.0

@@ -11,21 +11,15 @@ import math
 import numpy as np
 
 from ..background.cosmology import MAX_SPECIES
-from ..background.friedmann import (
-    SLOPE,
-    TOTAL,
-    Background,
-    curvature_of,
-    densities,
-    transverse,
-)
+from ..background.friedmann import Background, curvature_of, densities_of, transverse
 from ..background.neutrinos import neutrino_density
 from ..core.arrays import Array
 from ..core.constants import H100, T_CMB
 from ..core.jit import inline, kernel
 from ..core.quadrature import gauss_rule
+from ..core.rows import read, total
 from ..core.vector_math import exp
-from .terms import evaluate
+from .terms import evaluate, logarithms
 
 #: The variables of the formulas for BBN; see `helium_variables`.
 CLASS_BBN_VARIABLES = ("b", "N")
@@ -76,7 +70,8 @@ _BARYONS, _EXPANSION = EPOCH_VARIABLES.index("b"), EPOCH_VARIABLES.index("E")
 #: in recombination, and its redshifts step by about 0.01%.
 _COLD_NEUTRINO = 1e4
 
-_NODES, _WEIGHTS = gauss_rule(16)
+_POINTS = 16
+_NODES, _WEIGHTS = gauss_rule(_POINTS)
 _LOG_NODES = np.log(_NODES)
 
 
@@ -93,15 +88,12 @@ def sound_distance(bg: Array, z: float) -> float:
     """
     cosmo = Background(bg)
     end, log_end = 1 / (1 + z), -math.log(1 + z)
-    a, log_a = np.empty(len(_NODES)), np.empty(len(_NODES))
-    for j in range(len(_NODES)):
-        a[j], log_a[j] = end * _NODES[j] ** 2, log_end + 2 * _LOG_NODES[j]
-    rho = densities(bg, a, log_a)
-    loading, total = 0.75 * cosmo.omega_b / cosmo.omega_photons, 0.0
-    for j in range(len(_NODES)):
-        slowness = math.sqrt(3 * (1 + loading * a[j]) * rho[TOTAL, j])
-        total += _WEIGHTS[j] * _NODES[j] / slowness
-    return 2 * end * total / H100
+    root = read(_NODES, 0, _POINTS)
+    a = end * root * root
+    rho = densities_of(bg, a, log_end + 2 * read(_LOG_NODES, 0, _POINTS))
+    loading = 0.75 * cosmo.omega_b / cosmo.omega_photons
+    slowness = math.sqrt(3 * (1 + loading * a) * rho.total)
+    return 2 * end / H100 * total(read(_WEIGHTS, 0, _POINTS) * root / slowness)
 
 
 @kernel
@@ -120,7 +112,7 @@ def radiation(n_eff: float) -> float:
     return (4.4 + n_eff) / 7.444
 
 
-@inline
+@kernel
 def helium_variables(bg: Array) -> Array:
     """Return the logarithms of `HELIUM_VARIABLES`, for ``bg``, a row of `Parameters`.
 
@@ -130,14 +122,8 @@ def helium_variables(bg: Array) -> Array:
     """
     cosmo = Background(bg)
     per_photon = min(cosmo.omega_b * (T_CMB / cosmo.T_cmb) ** 3, CAMB_BBN_END)
-    return np.array(
-        [
-            math.log(cosmo.omega_b / 0.0224),
-            math.log(cosmo.N_eff / 3.044),
-            math.log(per_photon / 0.0224),
-            math.log(radiation(cosmo.N_eff)),
-        ]
-    )
+    for_class = cosmo.omega_b / 0.0224, cosmo.N_eff / 3.044
+    return logarithms((*for_class, per_photon / 0.0224, radiation(cosmo.N_eff)))
 
 
 @kernel
@@ -204,28 +190,23 @@ def epoch_variables(bg: Array, y_he: float, depth: float, drag: float) -> Array:
     cooling = T_CMB / cosmo.T_cmb
     a = 1 / (_Z_RECOMBINATION * cosmo.varying_alpha**2 * cooling)
     log_a = math.log(a)
-    rho = densities(
-        bg, np.array([a, _EARLIER * a]), np.array([log_a, log_a + math.log(_EARLIER)])
-    )
-    total = rho[TOTAL, 0]
-    logs = np.array(
-        [
+    rho = densities_of(bg, a, log_a)
+    earlier = densities_of(bg, _EARLIER * a, log_a + math.log(_EARLIER))
+    return logarithms(
+        (
             (1 - y_he) / 0.755 * cosmo.omega_b * cooling**3 / 0.0224,
             (1 - y_he) / 0.755,
             cosmo.varying_alpha,
-            total / a * cooling**3 / 0.19,
-            (2 - 0.5 * rho[SLOPE, 0] / total) / 1.62,
+            rho.total / a * cooling**3 / 0.19,
+            (2 - 0.5 * rho.slope / rho.total) / 1.62,
             1 - drag,
             1 - depth,
-            rho[TOTAL, 1] / (total - (1 - _EARLIER) * rho[SLOPE, 0]),
-            exp((rho[SLOPE, 0] - a * _cold_matter(bg)) / total),
+            earlier.total / (rho.total - (1 - _EARLIER) * rho.slope),
+            exp((rho.slope - a * _cold_matter(bg)) / rho.total),
             radiation(cosmo.N_eff),
             1 / cooling,
-        ]
+        )
     )
-    for i in range(len(logs)):
-        logs[i] = math.log(logs[i])
-    return logs
 
 
 @inline

@@ -18,7 +18,7 @@ from ..core.arrays import Array
 from ..core.vector_math import aligned
 from .early import SPLINES, Correction, corrections_in
 from .grid import GROWTH_NODES, NODES
-from .residual import VARIABLES, split_by_time
+from .residual import SHAPES, VARIABLES, split_by_time
 
 #: What begins the names of each reference's polynomials.
 PREFIXES = {"class": "", "exact": "exact_", "camb": "camb_"}
@@ -33,6 +33,7 @@ class Residual:
         growth: Those of `corrected_growth`.
         corrections: For each field, the last arguments of each `add_correction`.
         as_fluid: Whether they follow CLASS's approximation of neutrinos as a fluid.
+        heated: Whether reionisation heats the baryons, as it does in CLASS alone.
         first_format: Whether they are from a file of format 1.
     """
 
@@ -40,6 +41,7 @@ class Residual:
     growth: tuple[Array, Array, Array]
     corrections: Mapping[str, list[tuple[Array, Array, Array, Array]]]
     as_fluid: bool
+    heated: bool
     first_format: bool
 
 
@@ -99,7 +101,7 @@ class Weights:
         return Residual(
             transfer=(
                 a["transfer_terms"],
-                a[f"{prefix}transfer_weights"],
+                aligned(a[f"{prefix}transfer_weights"].T, "f4"),
                 a[f"{prefix}transfer_shapes"],
             ),
             growth=(
@@ -108,6 +110,7 @@ class Weights:
             ),
             corrections=corrections,
             as_fluid=reference == "class",
+            heated=dialect == "class",
             first_format=self.first_format,
         )
 
@@ -128,7 +131,9 @@ class Weights:
         )
         self._check_terms("transfer", transfer)
         self._check_terms("growth", growth)
-        if (shapes.shape, len(growth)) != ((len(transfer), NODES), 2 * GROWTH_NODES):
+        if (len(transfer), len(growth)) != (SHAPES, 2 * GROWTH_NODES) or (
+            shapes.shape != (SHAPES, NODES)
+        ):
             raise ValueError("its weights are for other nodes")
 
     def _check_correction(self, name: str, correction: Correction) -> None:

@@ -93,7 +93,7 @@ def _angles() -> tuple[Array, Array]:
     return mu, np.ascontiguousarray(poles.T)
 
 
-@inline
+@kernel
 def _fill_angle(
     x: Array,
     linear: Linear,

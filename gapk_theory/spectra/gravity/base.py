@@ -12,7 +12,7 @@ from ...background.friedmann import Background
 from ...core.arrays import Array, Value
 from ...formulas.grid import growth_spline
 from ..fields import TYPICAL_HORIZON, rate_between, rate_ends
-from ..linear.growth import COLD, NEWTONIAN, growth, growth_points
+from ..linear.growth import COLD, growth, growth_points
 
 #: A model's parameters by name: numbers, or arrays that broadcast with the other inputs.
 Values = Mapping[str, Value]
@@ -97,7 +97,7 @@ class Gravity:
         Returns:
             ln D, as `growth` does.
         """
-        return growth(bgs, scale, z, NEWTONIAN, first_format)
+        return growth(bgs, scale, z, None, first_format or None)
 
     def form(self, cosmo: Background, k_h: Array) -> Callable[[Values], Value]:
         """Return the factor on P at ``k_h``, in h/Mpc, as a function of the parameters.
@@ -170,11 +170,11 @@ class ModifiedGrowth(Gravity, ABC):
         first_format: bool = False,
     ) -> Array:
         """Solve the growth equation with `mu`; see `Gravity.log_growth`."""
-        k, a = growth_points(bgs, scale, first_format)
+        k, a = growth_points(bgs, scale, first_format or None)
         table = np.empty((len(bgs), a.shape[1], k.shape[2]))
         given = self.defaults | shaped(values, (-1, 1, 1))
         table[...] = self.mu(Background(bgs[:, None, None]), k, a, given)
-        return growth(bgs, scale, z, table, first_format)
+        return growth(bgs, scale, z, table, first_format or None)
 
     def boost(self, bg: Array, k: Array, z: float) -> Boost:
         """Return the change of cold matter's growth; see `Gravity.boost`."""
@@ -185,7 +185,7 @@ class ModifiedGrowth(Gravity, ABC):
 
         ends = rate_ends(np.full(1, z))
         # No coefficients file decides a likelihood's steps, so they stay those of format 1.
-        newtonian = growth(bgs, scale, ends, NEWTONIAN, True)[0, :, COLD]
+        newtonian = growth(bgs, scale, ends, None, True)[0, :, COLD]
 
         def of(values: Values) -> tuple[Array, Array]:
             modified = self.log_growth(bgs, scale, ends, values, first_format=True)

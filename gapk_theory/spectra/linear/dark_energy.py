@@ -23,22 +23,18 @@ third order; those of fourth order would amplify the fluid's sound waves.
 """
 
 import math
+from typing import TypeAlias
 
 import numpy as np
 
-from ...background.friedmann import (
-    DARK,
-    SLOPE,
-    TOTAL,
-    Background,
-    curvature_of,
-    densities,
-)
+from ...background.friedmann import Background, curvature_of, densities_of
 from ...core.arrays import Array
 from ...core.constants import H100
 from ...core.jit import inline, kernel
-from ...core.vector_math import add_product, exp, log
-from ...formulas.grid import DARK_NODES, DARK_X
+from ...core.lanes import PART, Lanes
+from ...core.rows import lane, read, repeat, write, write_some
+from ...core.vector_math import exp, log
+from ...formulas.grid import DARK_NODES, DARK_REACH, DARK_X
 from .growth_background import PPF_SPEED_SQUARED, roughness
 
 #: What a response can be of: D, V or W.
@@ -54,49 +50,46 @@ _FINER = (1.0, 2.0, 4.0)
 _LATE, _EARLY = 2.0, 20.0
 # The fluid's velocity diverges at w = -1, where it carries no momentum.
 _LEAST_INERTIA = 1e-7
-# A backward difference reads so many earlier steps.
-_MEMORY = 3
 
 # The rows of the factors, which have a column for each step: ln a; 2 + H'/H; the
 # length of the implicit step; (aH)^-2; (3/2) Omega_m; (3/2) Omega_de; and w.
 _LOG_A, _FRICTION, _LENGTH, _HORIZON, _MATTER, _DARK, _W, _FACTORS = range(8)
 
 # The last wavenumber stands for infinity.
-_N, _INFINITY = DARK_NODES + 1, 1e6
-# The state is one flat array, so that the loops over k can be vectorised. Each unknown
-# has `_MEMORY` rows of `_N` numbers, the latest first. The third is E or C.
-_D, _V, _C, _Y, _K2 = range(0, 5 * _MEMORY * _N, _MEMORY * _N)
-# Then E and Q of the next step, each as a constant and a multiple of V.
-_E, _E_PER_V, _Q, _Q_PER_V, _C_PER_V, _Y_PER_V, _STATE_SIZE = range(
-    _K2 + _N, _K2 + 8 * _N, _N
-)
+_N, _X_SQUARED = DARK_NODES + 1, np.append(DARK_X**2, 2e10)
+# The weights of a backward difference.
+_DIFFERENCE = (11.0, -18.0, 9.0, -2.0)
+_COUNT = np.arange(float(PART))
+
+#: An unknown's last three values, the latest first.
+_Past: TypeAlias = tuple[Lanes, Lanes, Lanes]
+#: A quantity at the next step, as a constant and a multiple of V.
+_Linear: TypeAlias = tuple[Lanes, Lanes]
 
 
 @kernel
 def _factors(bg: Array, steps: float) -> Array:
     """Return the factors for this number of steps, which need not be whole."""
     cosmo, n = Background(bg), math.ceil(steps) + 1
-    out, a = np.empty((_FACTORS, n)), np.empty(n)
-    for t in range(n):
-        v = min((n - 1 - t) / steps, 1.0)
-        square = v * v
-        eighth = (square * square) ** 2
-        late, early = _LATE * (1 - eighth / 9), _EARLY * square * (1 / 3 - eighth / 11)
-        out[_LOG_A, t] = -v * (late + early)
-        out[_LENGTH, t] = 6 / 11 * (_LATE + _EARLY * square) * (1 - eighth) / steps
-        a[t] = exp(-v * (late + early))
-    rho = densities(bg, a, out[_LOG_A])
-    for t in range(n):
-        inverse = 1 / rho[TOTAL, t]
-        out[_FRICTION, t] = 0.5 * rho[SLOPE, t] * inverse
-        out[_HORIZON, t] = a[t] ** 2 * inverse * (1 / H100**2)
-        out[_MATTER, t] = 1.5 * cosmo.omega_m * a[t] * inverse
-        out[_DARK, t] = 1.5 * rho[DARK, t] * inverse
-        out[_W, t] = cosmo.w0 + cosmo.wa * (1 - a[t])
+    out = np.empty((_FACTORS, n))
+    for t in range(0, n, PART):
+        v = min((n - 1 - t - read(_COUNT, 0, PART)) / steps, 1.0)
+        log_a = -v * (_LATE * (1 - v**8 / 9) + _EARLY * v**2 * (1 / 3 - v**8 / 11))
+        length = 6 / 11 * (_LATE + _EARLY * v**2) * (1 - v**8) / steps
+        a = exp(log_a)
+        rho = densities_of(bg, a, log_a)
+        inverse = 1 / rho.total
+        write_some(out, (_LOG_A, t), log_a)
+        write_some(out, (_LENGTH, t), length)
+        write_some(out, (_FRICTION, t), 0.5 * rho.slope * inverse)
+        write_some(out, (_HORIZON, t), a * a * inverse * (1 / H100**2))
+        write_some(out, (_MATTER, t), 1.5 * cosmo.omega_m * a * inverse)
+        write_some(out, (_DARK, t), 1.5 * rho.dark * inverse)
+        write_some(out, (_W, t), cosmo.w0 + cosmo.wa * (1 - a))
     return out
 
 
-@inline
+@kernel
 def _resolved_factors(bg: Array, finer: float) -> Array:
     """Return the factors for steps that follow the expansion, and ``finer`` times more."""
     factors = _factors(bg, _STEPS)
@@ -106,164 +99,152 @@ def _resolved_factors(bg: Array, finer: float) -> Array:
 
 
 @inline
-def _carry(state: Array, at: int) -> float:
-    """Make room for an unknown's next value; return it as if it had no derivative."""
-    last, older, oldest = state[at], state[at + _N], state[at + 2 * _N]
-    state[at + _N], state[at + 2 * _N] = last, older
-    return (18 * last - 9 * older + 2 * oldest) * (1 / 11)
+def _carried(past: _Past) -> Lanes:
+    """Return an unknown's next value, as if it had no derivative."""
+    return 18 / 11 * past[0] + (2 / 11 * past[2] - 9 / 11 * past[1])
 
 
 @inline
-def _prepare_ppf(state: Array, factors: Array, t: int, bend: float) -> None:
-    """Solve step t for E and Q, given V. ``bend`` is 3 K."""
-    h, horizon = factors[_LENGTH, t], factors[_HORIZON, t]
-    inertia = factors[_DARK, t] * (1 + factors[_W, t])
-    drag = 1 + 2 * h * factors[_FRICTION, t]
-    rest = 3 * factors[_MATTER, t] - bend * horizon
-    for j in range(_N):
-        inside = state[_K2 + j] * horizon
-        p = PPF_SPEED_SQUARED * inside
-        screen, resist, m = 1 + p, drag + h * p, inside + rest
-        inverse = 1 / (screen * resist * m)
-        drive, keep = inertia * inverse * resist * m, inverse * screen * m
-        leak = 3 * p * inverse * screen * resist
-        e, e_per_v = _carry(state, _C + j) * keep, h * drive * keep
-        state[_C + j] = state[_E + j] = e
-        state[_C_PER_V + j] = state[_E_PER_V + j] = e_per_v
-        state[_Q + j], state[_Q_PER_V + j] = leak * e, leak * (e_per_v + drive)
+def _ppf_step(factors: Array, t: int, m: Lanes, k2: Lanes, e: Lanes) -> tuple[_Linear, ...]:
+    """Solve step t for E and Q. ``m`` is M, and ``e`` is E, `_carried`."""
+    h, p = factors[_LENGTH, t], PPF_SPEED_SQUARED * factors[_HORIZON, t] * k2
+    screen, resist = 1 + p, 1 + 2 * h * factors[_FRICTION, t] + h * p
+    # One division serves for three.
+    inverse = 1 / (screen * resist * m)
+    drive = factors[_DARK, t] * (1 + factors[_W, t]) * inverse * resist * m
+    keep, leak = inverse * screen * m, 3 * p * inverse * screen * resist
+    e, e_per_v = e * keep, h * drive * keep
+    return (e, e_per_v), (leak * e, leak * (e_per_v + drive))
 
 
 @inline
-def _prepare_fluid(state: Array, factors: Array, t: int, bend: float) -> None:
-    """Solve step t for C, Y, E and Q, given V. ``bend`` is 3 K."""
-    h, horizon, w = factors[_LENGTH, t], factors[_HORIZON, t], factors[_W, t]
+def _fluid_step(factors: Array, t: int, m: Lanes, c: Lanes, y: Lanes) -> tuple[_Linear, ...]:
+    """Solve step t for E, Q, C and Y. ``m`` is M; ``c`` and ``y`` are `_carried`."""
+    h, w = factors[_LENGTH, t], factors[_W, t]
     one_plus_w = 1 + w if abs(1 + w) > _LEAST_INERTIA else _LEAST_INERTIA
     inertia = factors[_DARK, t] * one_plus_w
     keep = 1 / (1 - h * (factors[_FRICTION, t] - 3))
-    rest = 3 * factors[_MATTER, t] - bend * horizon
-    for j in range(_N):
-        spring = h * keep * (state[_K2 + j] * horizon + rest)
-        inverse = 1 / (1 - h * (3 * w - 1) + h * spring)
-        y = _carry(state, _Y + j)
-        # This is C / (1 + w).
-        push = (_carry(state, _C + j) * (1 / one_plus_w) - spring * y) * inverse
-        push_per_v = h * inverse
-        y, y_per_v = keep * (y + h * push), keep * h * push_per_v
-        state[_C + j], state[_C_PER_V + j] = one_plus_w * push, one_plus_w * push_per_v
-        state[_Y + j], state[_Y_PER_V + j] = y, y_per_v
-        state[_E + j], state[_E_PER_V + j] = inertia * push, inertia * push_per_v
-        state[_Q + j], state[_Q_PER_V + j] = 3 * inertia * y, 3 * inertia * y_per_v
+    spring = h * keep * m
+    inverse = 1 / (1 - h * (3 * w - 1) + h * spring)
+    # This is C / (1 + w).
+    push, push_per_v = (c * (1 / one_plus_w) - spring * y) * inverse, h * inverse
+    y, y_per_v = keep * (y + h * push), keep * h * push_per_v
+    return (
+        (inertia * push, inertia * push_per_v),
+        (3 * inertia * y, 3 * inertia * y_per_v),
+        (one_plus_w * push, one_plus_w * push_per_v),
+        (y, y_per_v),
+    )
 
 
 @inline
-def _advance(state: Array, factors: Array, t: int) -> None:
-    """Finish step t: find V, and so all the unknowns."""
+def _matter_step(
+    factors: Array, t: int, d: Lanes, v: Lanes, e: _Linear, q: _Linear
+) -> tuple[Lanes, Lanes]:
+    """Finish step t: return D and V, given both of them `_carried`."""
     h, matter = factors[_LENGTH, t], factors[_MATTER, t]
     keep, drag = 1 / (1 + h), 1 + h * (factors[_FRICTION, t] + 1)
-    for j in range(_N):
-        d = keep * (_carry(state, _D + j) + h * state[_Q + j])
-        d_per_v = keep * h * (1 + state[_Q_PER_V + j])
-        v = (_carry(state, _V + j) + h * (matter * d + state[_E + j])) / (
-            drag - h * (matter * d_per_v + state[_E_PER_V + j])
-        )
-        state[_D + j], state[_V + j] = d + d_per_v * v, v
-        state[_C + j] += state[_C_PER_V + j] * v
-        state[_Y + j] += state[_Y_PER_V + j] * v
-        state[_E + j] += state[_E_PER_V + j] * v
+    d, d_per_v = keep * (d + h * q[0]), keep * h * (1 + q[1])
+    v = (v + h * (matter * d + e[0])) * (1 / (drag - h * (matter * d_per_v + e[1])))
+    return d + d_per_v * v, v
+
+
+@inline
+def _wavenumbers_squared(bg: Array, scale: float) -> Lanes:
+    k2 = read(_X_SQUARED, 0, _N) * (1 / scale**2)
+    # Below its longest mode, a closed universe would let M pass through 0.
+    bend = 3 * curvature_of(bg)
+    if bend > 0:
+        least = bend**2 / (bend + 4.5 * Background(bg).omega_m * H100**2)
+        k2 = math.sqrt(math.sqrt(k2**4 + least**4))
+    return k2
 
 
 @kernel
-def _integrate(bg: Array, scale: float, factors: Array, fluid: bool, of: int) -> Array:
+def _integrate(bg: Array, scale: float, factors: Array, fluid: bool | None, of: int) -> Array:
     """Return D, V or W / ((3/2) Omega_m), over a, with axes (step, k)."""
-    state, out = np.zeros(_STATE_SIZE), np.ones((factors.shape[1], _N))
-    bend = 3 * curvature_of(bg)
-    # Below its longest mode, a closed universe would let M pass through 0.
-    closed = max(bend, 0.0)
-    least = closed**2 / (closed + 4.5 * Background(bg).omega_m * H100**2)
-    for j in range(DARK_NODES):
-        state[_K2 + j] = (DARK_X[j] * (1 / scale)) ** 2
-    state[_K2 + DARK_NODES] = _INFINITY
-    if least > 0:
-        for j in range(DARK_NODES):
-            state[_K2 + j] = math.sqrt(math.sqrt(state[_K2 + j] ** 4 + least**4))
-    for j in range(_MEMORY * _N):
-        state[_D + j] = state[_V + j] = 1.0
+    out = np.empty((factors.shape[1], _N))
+    k2, bend = _wavenumbers_squared(bg, scale), 3 * curvature_of(bg)
+    one, nothing = repeat(1.0, _N), repeat(0.0, _N)
+    ds = vs = one, one, one
+    # The third unknown is E in PPF, and C in a fluid.
+    cs = ys = nothing, nothing, nothing
+    write(out, (0, 0), one)
     for t in range(1, len(out)):
-        if fluid:
-            _prepare_fluid(state, factors, t, bend)
-        else:
-            _prepare_ppf(state, factors, t, bend)
-        _advance(state, factors, t)
-        dark = 1 / factors[_MATTER, t] if of == POTENTIAL else 0.0
-        for j in range(_N):
-            own = state[_V + j] if of == VELOCITY else state[_D + j]
-            out[t, j] = own + dark * state[_E + j]
+        m = (k2 - bend) * factors[_HORIZON, t] + 3 * factors[_MATTER, t]
+        if fluid is None:
+            e, q = _ppf_step(factors, t, m, k2, _carried(cs))
+            c, y = e, (nothing, nothing)
+        if fluid is not None:
+            e, q, c, y = _fluid_step(factors, t, m, _carried(cs), _carried(ys))
+        d, v = _matter_step(factors, t, _carried(ds), _carried(vs), e, q)
+        ds, vs = (d, ds[0], ds[1]), (v, vs[0], vs[1])
+        cs, ys = (c[0] + c[1] * v, cs[0], cs[1]), (y[0] + y[1] * v, ys[0], ys[1])
+        if of == POTENTIAL:
+            d += (e[0] + e[1] * v) / factors[_MATTER, t]
+        write(out, (t, 0), v if of == VELOCITY else d)
     return out
 
 
 @inline
-def _read_off(log_a: Array, solution: Array, z: float, out: Array) -> None:
-    """Fill ``out`` with the solution at z, by a cubic with backward-difference slopes."""
+def _read_off(log_a: Array, solution: Array, z: float) -> Lanes:
+    """Return the solution at z, by a cubic with backward-difference slopes."""
     wanted, s = max(-log(1 + z), log_a[0]), len(log_a) - 1
     while s > 1 and log_a[s - 1] > wanted:
         s -= 1
-    # The step's end, its start, and the three ends before that.
-    r0, r1, r2, r3, r4 = s, s - 1, max(s - 2, 0), max(s - 3, 0), max(s - 4, 0)
-    step = max(log_a[r0] - log_a[r1], 1e-30)
-    t = (wanted - log_a[r1]) / step
-    blend, bow = t * t * (3 - 2 * t), step * t * (1 - t)
-    after = 11 * log_a[r0] - 18 * log_a[r1] + 9 * log_a[r2] - 2 * log_a[r3]
-    before = 11 * log_a[r1] - 18 * log_a[r2] + 9 * log_a[r3] - 2 * log_a[r4]
-    right, left = -bow * t / max(after, 1e-9), bow * (1 - t) / max(before, 1e-9)
-    for j in range(_N):
-        y0, y1, y2, y3 = (
-            solution[r0, j],
-            solution[r1, j],
-            solution[r2, j],
-            solution[r3, j],
-        )
-        out[j] = y1 + blend * (y0 - y1) + right * (11 * y0 - 18 * y1 + 9 * y2 - 2 * y3)
-        out[j] += left * (11 * y1 - 18 * y2 + 9 * y3 - 2 * solution[r4, j])
+    step = max(log_a[s] - log_a[s - 1], 1e-30)
+    t = (wanted - log_a[s - 1]) / step
+    start, end = read(solution, (s - 1, 0), _N), read(solution, (s, 0), _N)
+    result = start + t * t * (3 - 2 * t) * (end - start)
+    for at, share in ((s, -t), (s - 1, 1 - t)):
+        rise, run = repeat(0.0, _N), 0.0
+        for back in range(len(_DIFFERENCE)):
+            rise += _DIFFERENCE[back] * read(solution, (max(at - back, 0), 0), _N)
+            run += _DIFFERENCE[back] * log_a[max(at - back, 0)]
+        result += share * step * t * (1 - t) / max(run, 1e-9) * rise
+    return result
 
 
 @kernel
-def response(bgs: Array, scale: Array, z: Array, fluid: bool, of: int) -> Array:
+def response(bgs: Array, scale: Array, z: Array, fluid: bool | None, of: int) -> Array:
     """Return a field over its value if dark energy were smooth.
 
     Args:
         bgs: A `Background` row for each cosmology. All have a big bang.
         scale: Each one's s, in Mpc, of the nodes x = k s.
         z: The redshifts.
-        fluid: Whether dark energy is a fluid, and not PPF.
+        fluid: True if dark energy is a fluid, and None for PPF.
         of: `DENSITY`, `VELOCITY` or `POTENTIAL`.
 
     Returns:
         The ratio at `DARK_X`, then 1 for k -> infinity: axes (cosmology, z, node).
     """
-    out = np.ones((len(bgs), len(z), _N))
+    out = np.empty((len(bgs), len(z), _N))
     for b in range(len(bgs)):
-        cosmo = Background(bgs[b])
-        if cosmo.w0 == -1 and cosmo.wa == 0:
-            continue
         factors = _resolved_factors(bgs[b], _FINER[of])
         solution = _integrate(bgs[b], scale[b], factors, fluid, of)
+        cosmo = Background(bgs[b])
+        constant = cosmo.w0 == -1 and cosmo.wa == 0
         for m in range(len(z)):
-            _read_off(factors[_LOG_A], solution, z[m], out[b, m])
-            smooth = 1 / out[b, m, DARK_NODES]
-            for j in range(_N):
-                out[b, m, j] *= smooth
+            field = repeat(1.0, _N)
+            if not constant:
+                field = _read_off(factors[_LOG_A], solution, z[m])
+            write(out, (b, m, 0), field / lane(field, DARK_NODES))
     return out
 
 
 @kernel
-def add_response(table: Array, ratios: Array, share: float, spline: Array) -> None:
-    """Add ``share`` of ln `response` to a table with axes (cosmology, z, node).
+def add_response(table: Array, ratios: Array, spline: Array) -> None:
+    """Add ln `response` to a table with axes (cosmology, z, node).
 
     ``spline`` is `Grid.from_dark`. The ratios are those of the density or the velocity.
     """
     logs = np.empty(_N)
     for b in range(len(table)):
         for m in range(table.shape[1]):
-            for j in range(_N):
-                logs[j] = share * log(max(ratios[b, m, j], 1e-3))
-            add_product(logs, spline, table[b, m, : spline.shape[1]])
+            write(logs, 0, log(max(read(ratios, (b, m, 0), _N), 1e-3)))
+            for j in range(0, spline.shape[1], DARK_REACH):
+                row = read(table, (b, m, j), DARK_REACH)
+                for i in range(DARK_NODES):
+                    row += logs[i] * read(spline, (i, j), DARK_REACH)
+                write(table, (b, m, j), row)

@@ -4,20 +4,13 @@ import math
 
 import numpy as np
 
-from ...background.cosmology import (
-    MAX_SPECIES,
-)
-from ...background.friedmann import (
-    DARK,
-    NU_MATTER,
-    SLOPE,
-    TOTAL,
-    Background,
-    densities,
-)
+from ...background.cosmology import MAX_SPECIES
+from ...background.friedmann import Background, densities_of
 from ...core.arrays import Array
 from ...core.constants import H100, T_CMB
 from ...core.jit import inline, kernel
+from ...core.lanes import PART
+from ...core.rows import lane, read_some, total, write_some
 from ...core.vector_math import exp
 
 _STEPS = 16
@@ -50,43 +43,43 @@ NU_PRESSURE = NU_WEIGHT + MAX_SPECIES
 def _factors(bg: Array, ends: Array) -> tuple[Array, float]:
     """Return `growth_factors` for steps with these ends in ln a."""
     cosmo = Background(bg)
-    n = 2 * len(ends) - 1
-    out = np.zeros((NU_PRESSURE + MAX_SPECIES, n))
-    a, log_a = np.empty(n), out[LOG_A]
-    for s in range(len(ends) - 1):
-        log_a[2 * s], log_a[2 * s + 1] = ends[s], (ends[s] + ends[s + 1]) / 2
-    for t in range(n):
-        a[t] = exp(log_a[t])
-    rho = densities(bg, a, log_a)
+    out = np.empty((NU_PRESSURE + MAX_SPECIES, 2 * len(ends) - 1))
+    out[LOG_A, 0] = ends[0]
+    for s in range(1, len(ends)):
+        out[LOG_A, 2 * s - 1], out[LOG_A, 2 * s] = (ends[s - 1] + ends[s]) / 2, ends[s]
     cold, curvature = cosmo.omega_b + cosmo.omega_cdm, cosmo.Omega_k * cosmo.h**2
-    matter = cold * a[0]
-    for i in range(MAX_SPECIES):
-        matter += rho[NU_MATTER + i, 0]
-    radiation = rho[TOTAL, 0] - rho[DARK, 0] - curvature * a[0] ** 2 - matter
-    offset = 2 / 3 * a[0] * radiation / matter
-    w0, wa, matter = cosmo.w0, cosmo.wa, cosmo.omega_m
-    for t in range(n):
-        x, inverse = a[t], 1 / rho[TOTAL, t]
-        out[SHARE, t] = x / (x + offset)
-        out[FRICTION, t] = 0.5 * rho[SLOPE, t] * inverse
-        out[COLD_SOURCE, t] = 1.5 * cold * (x + offset) * inverse
-        out[HORIZON, t] = x * x * inverse * (1 / H100**2)
-        out[DARK_SOURCE, t] = -1.5 * (1 + w0 + wa * (1 - x)) * rho[DARK, t] * inverse
-        out[INERTIA, t] = (4.5 * matter + 3 * curvature * x) * x * inverse
-    for i in range(MAX_SPECIES):
-        if cosmo.nu_massless[i] > 0:
+    offset = 0.0
+    for t in range(0, out.shape[1], PART):
+        log_a = read_some(out, (LOG_A, t), PART)
+        a = exp(log_a)
+        rho = densities_of(bg, a, log_a)
+        if t == 0:
+            matter = cold * a + rho.nu_matter[0] + rho.nu_matter[1] + rho.nu_matter[2]
+            radiation = rho.total - rho.dark - curvature * a * a - matter
+            offset = lane(2 / 3 * a * radiation / matter, 0)
+        inverse, one_plus_w = 1 / rho.total, 1 + cosmo.w0 + cosmo.wa * (1 - a)
+        horizon = a * a * inverse * (1 / H100**2)
+        inertia = (4.5 * cosmo.omega_m + 3 * curvature * a) * a * inverse
+        write_some(out, (SHARE, t), a / (a + offset))
+        write_some(out, (FRICTION, t), 0.5 * rho.slope * inverse)
+        write_some(out, (COLD_SOURCE, t), 1.5 * cold * (a + offset) * inverse)
+        write_some(out, (HORIZON, t), horizon)
+        write_some(out, (DARK_SOURCE, t), -1.5 * one_plus_w * rho.dark * inverse)
+        write_some(out, (INERTIA, t), inertia)
+        for i in range(species_count(bg)):
             slowness = cosmo.nu_coldness[i] ** 2 / _NU_SPEED_SQUARED
-            for t in range(n):
-                out[NU_WEIGHT + i, t] = rho[NU_MATTER + i, t] / (cold * a[t])
-                out[NU_PRESSURE + i, t] = out[HORIZON, t] / (3 + slowness * a[t] ** 2)
+            write_some(out, (NU_WEIGHT + i, t), rho.nu_matter[i] / (cold * a))
+            write_some(out, (NU_PRESSURE + i, t), horizon / (3 + slowness * a * a))
     return out, offset
 
 
 @inline
-def _changes(log_a: Array, friction: Array, t: int) -> tuple[float, float]:
-    """Return how much H'/H changes from t to t + 1, and ln H beyond matter's rate."""
-    beyond = (friction[t + 1] - 0.5) * (log_a[t + 1] - log_a[t])
-    return friction[t + 1] - friction[t], beyond
+def species_count(bg: Array) -> int:
+    """Return how many of the species of ``bg`` reach the last one that has a mass."""
+    count = MAX_SPECIES
+    while count > 0 and Background(bg).nu_massless[count - 1] == 0:
+        count -= 1
+    return count
 
 
 @inline
@@ -95,15 +88,17 @@ def roughness(log_a: Array, friction: Array) -> float:
 
     ``friction`` is 2 + H'/H. Unlike a maximum, the result is smooth in the parameters.
     """
-    total = 0.0
-    for t in range(len(log_a) - 1):
-        change, beyond = _changes(log_a, friction, t)
+    summed = 0.0
+    for t in range(0, len(log_a) - 1, PART):
+        before, after = read_some(friction, t, PART), read_some(friction, t + 1, PART)
+        step = read_some(log_a, t + 1, PART) - read_some(log_a, t, PART)
         # Where H'/H is large, what counts is its change by a share of itself.
-        total += (change**2 / (1 + (friction[t] - 0.5) ** 2 / 16) + beyond**2) ** 4
-    return math.sqrt(math.sqrt(math.sqrt(total)))
+        change = (after - before) ** 2 / (1 + (before - 0.5) ** 2 / 16)
+        summed += total((change + ((after - 0.5) * step) ** 2) ** 4)
+    return math.sqrt(math.sqrt(math.sqrt(summed)))
 
 
-@inline
+@kernel
 def _step_ends(bg: Array, parts: int) -> Array:
     """Return the ends of the steps in ln a, with each late one in so many ``parts``."""
     early = _EARLY - math.log(Background(bg).T_cmb / T_CMB)
@@ -137,7 +132,8 @@ def _first_format_factors(bg: Array) -> tuple[Array, float]:
         for t in range(0, len(log_a) - 1, 2):
             largest = 0.0
             for half in (t, t + 1):
-                change, beyond = _changes(log_a, friction, half)
+                change = friction[half + 1] - friction[half]
+                beyond = (friction[half + 1] - 0.5) * (log_a[half + 1] - log_a[half])
                 largest = max(largest, abs(change), 2 * abs(beyond))
             if not largest < _FIRST_MAX_CHANGE:
                 finer[count] = log_a[t + 1]
@@ -153,20 +149,21 @@ def _first_format_factors(bg: Array) -> tuple[Array, float]:
 
 @kernel
 def growth_factors(
-    bg: Array, level: int, first_format: bool
+    bg: Array, level: int, first_format: bool | None
 ) -> tuple[Array, float, float]:
     """Return the factors of the growth equation that do not depend on scale.
 
     Args:
         bg: A `Background` row.
         level: How many times the late steps are halved.
-        first_format: Whether to take the steps of a file of format 1, at level 0.
+        first_format: True for the steps of a file of format 1, at level 0; else None,
+            so that they are not even compiled.
 
     Returns:
         The factors; offset = (2/3) a_eq, which is NaN with no big bang; and the share
         of the result, from 0 to 1, that must come from the next level.
     """
-    if first_format:
+    if first_format is not None:
         factors, offset = _first_format_factors(bg)
         return factors, offset, 0.0
     factors, offset = _factors(bg, _step_ends(bg, 1 << level))

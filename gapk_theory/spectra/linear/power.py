@@ -1,6 +1,7 @@
 """From a table of ln(T D) to the linear power spectrum (Eq. 2-4 and 66)."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,30 +9,41 @@ from ...background.friedmann import Background, curvature_of
 from ...core.arrays import Array
 from ...core.constants import H100
 from ...core.jit import inline, kernel
-from ...core.vector_math import add_product, exp, log
-from ...formulas.grid import NODES, position
+from ...core.lanes import WIDTH, Lanes
+from ...core.rows import four_at, read, read_some, write, write_some
+from ...core.vector_math import exp, log, logs_of
+from ...formulas.grid import GROWTH_NODES, NODES, position
 
 # The slope at a node takes this many neighbours on each side.
 _MARGIN = 3
 # So many wavenumbers at a time keep the work in the processor's cache.
-_BLOCK = 2048
+_BLOCK = 512
+# A table is made so many nodes at a time.
+_STRETCH = NODES // 2
+#: The rows that `fill_places` writes for each k: the three results of `node_place`, and
+#: the two of `primordial_at`.
+_CUBIC, _PLACE, _BEYOND, _LOG_FACTOR, _FACTOR, PLACE_ROWS = range(6)
 
 
 @kernel
-def tabulate(log_transfer: Array, log_growth: Array, spline: Array) -> Array:
+def tabulate(log_transfer: Array, log_growth: Array, rest: Array, spline: Array) -> Array:
     """Return ln(T D), with axes (cosmology, z, node).
 
     Args:
         log_transfer: ln T, with axes (cosmology, node).
         log_growth: ln D, with axes (cosmology, z, growth node).
+        rest: What to add to them, with the axes of the result.
         spline: `Grid.from_growth`, which takes the growth nodes to the others.
     """
-    out = np.empty((len(log_growth), log_growth.shape[1], spline.shape[1]))
+    out = np.empty(rest.shape)
     for b in range(len(out)):
         for m in range(out.shape[1]):
-            for j in range(out.shape[2]):
-                out[b, m, j] = log_transfer[b, j]
-            add_product(log_growth[b, m], spline, out[b, m])
+            for start in range(0, out.shape[2], _STRETCH):
+                j = min(start, out.shape[2] - _STRETCH)
+                row = read(log_transfer, (b, j), _STRETCH) + read(rest, (b, m, j), _STRETCH)
+                for i in range(GROWTH_NODES):
+                    row += log_growth[b, m, i] * read(spline, (i, j), _STRETCH)
+                write(out, (b, m, j), row)
     return out
 
 
@@ -41,111 +53,125 @@ def fill_cubics(table: Array, cubics: Array) -> None:
 
     Args:
         table: The values at the nodes. The first and last three serve only for slopes.
-        cubics: Receives the coefficients, with axes (power, cubic) and the shape (4, number
-            of nodes). Cubic i starts at node i + 3.
+        cubics: Receives the value and the slope at each other node, in turn. It is
+            twice as long as ``table``.
     """
     for i in range(len(table) - 2 * _MARGIN):
         near, mid = table[i + 4] - table[i + 2], table[i + 5] - table[i + 1]
-        cubics[0, i] = table[i + 3]
-        cubics[1, i] = 0.75 * near - 0.15 * mid + (table[i + 6] - table[i]) * (1 / 60)
-    for i in range(len(table) - 2 * _MARGIN - 1):
-        rise, left = cubics[0, i + 1] - cubics[0, i], cubics[1, i]
-        cubics[3, i] = left + cubics[1, i + 1] - 2 * rise
-        cubics[2, i] = rise - left - cubics[3, i]
+        cubics[2 * i] = table[i + 3]
+        cubics[2 * i + 1] = 0.75 * near - 0.15 * mid + (table[i + 6] - table[i]) * (1 / 60)
 
 
 @inline
-def node_place(n: int, x: float, log_x: float) -> tuple[int, float, float]:
-    """Return x's cubic among n nodes, its place on it, and its distance past the last.
+def node_place(n: int, x: Lanes, log_x: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    """Return where x's cubic starts, x's place on it, and its distance past the last.
 
     Args:
         n: The number of nodes: `NODES`, or more on a refined grid.
         x: k s, where s is the model's sound horizon.
         log_x: Its logarithm.
     """
-    u = max((n - 1) / (NODES - 1) * position(x, log_x) - _MARGIN, 0.0)
+    u = max(0.0, (n - 1) / (NODES - 1) * position(x, log_x) - _MARGIN)
     inside = min(u, n - 2 * _MARGIN - 1.000001)
-    return np.int32(inside), inside - np.floor(inside), u - inside  # type: ignore[return-value]
+    return 2 * np.floor(inside), inside - np.floor(inside), u - inside
 
 
 @inline
-def on_cubic(cubics: Array, i: int, t: float) -> float:
-    """Return the value of number ``i`` of ``cubics``, at the place ``t`` from 0 to 1."""
-    return cubics[0, i] + t * (cubics[1, i] + t * (cubics[2, i] + t * cubics[3, i]))
+def on_cubics(cubics: Array, start: Lanes, t: Lanes, beyond: Lanes) -> Lanes:
+    """Return the value of ``cubics`` at the results of `node_place`."""
+    left, left_slope, right, right_slope = four_at(cubics, 0, start)
+    third = left_slope + right_slope - 2 * (right - left)
+    second = right - left - left_slope - third
+    return left + beyond * right_slope + t * (left_slope + t * (second + t * third))
+
+
+class Primordial(NamedTuple):
+    """The numbers in the factors of P that do not depend on T D.
+
+    Attributes:
+        A_s, tilt, running: The primordial spectrum's; the last is half of alpha_s.
+        amplitude: ln(P / A_s) at the pivot, for T D = 1, with P in Mpc^3.
+        log_pivot: ln k there.
+        curvature: K, in the units of k^2.
+    """
+
+    A_s: float
+    tilt: float
+    running: float
+    amplitude: float
+    log_pivot: float
+    curvature: float
 
 
 @inline
-def last_slope(cubics: Array) -> float:
-    """Return the slope, per node, with which ``cubics`` continue past the last one."""
-    return cubics[1, cubics.shape[1] - 2 * _MARGIN - 1]
+def primordial_of(bg: Array, stretch: float) -> Primordial:
+    """Return the `Primordial` of the row ``bg``, for k in units of ``stretch`` / Mpc."""
+    cosmo = Background(bg)
+    poisson = 0.4 / ((cosmo.omega_b + cosmo.omega_cdm) * H100**2)
+    return Primordial(
+        cosmo.A_s,
+        cosmo.n_s,
+        0.5 * cosmo.alpha_s,
+        log(2 * math.pi**2 * poisson**2 * cosmo.k_pivot),
+        log(cosmo.k_pivot / stretch),
+        curvature_of(bg) / stretch**2,
+    )
+
+
+@inline
+def primordial_at(p: Primordial, k: Lanes, log_k: Lanes) -> tuple[Lanes, Lanes]:
+    """Return ln(P / A_s) for T D = 1 in flat space, and A_s times curvature's factor."""
+    u, factor = log_k - p.log_pivot, 0 * k + p.A_s
+    if p.curvature != 0:
+        # No mode is longer than this; the factor stays level beyond it.
+        longest = 8 * p.curvature if p.curvature > 0 else -p.curvature
+        factor *= (1 - 3 * p.curvature / max(k * k, longest)) ** 2
+    return p.amplitude + u * (p.tilt + p.running * u), factor
 
 
 @kernel
-def fill_primordial(
-    bg: Array, k: Array, log_k: Array, stretch: float, out: Array
+def fill_places(
+    bg: Array, scale: float, n: int, k: Array, log_k: Array, stretch: float, out: Array
 ) -> None:
-    """Work out the two factors of P that do not depend on T D.
+    """Work out all that `fill_row` needs to know of some wavenumbers.
 
     Args:
         bg: A `Background` row.
+        scale: Its s, in Mpc, of the nodes x = k s.
+        n: The number of nodes.
         k: Wavenumbers, in units of ``stretch`` / Mpc.
         log_k: Their logarithms.
         stretch: h if k is in h/Mpc, and 1 if it is in 1/Mpc.
-        out: Has the axes (2, k). The first row receives ln(P / A_s) for T D = 1 in flat
-            space, with P in Mpc^3; the second, A_s times the factor for curvature.
+        out: Has `PLACE_ROWS` rows, at least `WIDTH` longer than ``k``.
     """
-    cosmo = Background(bg)
-    poisson = 0.4 / ((cosmo.omega_b + cosmo.omega_cdm) * H100**2)
-    amplitude = math.log(2 * math.pi**2 * poisson**2 * cosmo.k_pivot)
-    shift, tilt, running = (
-        math.log(stretch / cosmo.k_pivot),
-        cosmo.n_s,
-        0.5 * cosmo.alpha_s,
-    )
-    for j in range(len(k)):
-        u = log_k[j] + shift
-        out[0, j], out[1, j] = amplitude + u * (tilt + running * u), cosmo.A_s
-    curvature = curvature_of(bg) / stretch**2
-    if curvature != 0:
-        # No mode is longer than this; the factor stays level beyond it.
-        longest = 8 * curvature if curvature > 0 else -curvature
-        for j in range(len(k)):
-            out[1, j] *= (1 - 3 * curvature / max(k[j] * k[j], longest)) ** 2
+    primordial, log_s = primordial_of(bg, stretch), log(scale * stretch)
+    for j in range(0, len(k), WIDTH):
+        at, log_at = read_some(k, j, WIDTH), read_some(log_k, j, WIDTH)
+        cubic, place, beyond = node_place(n, at * (scale * stretch), log_at + log_s)
+        log_factor, factor = primordial_at(primordial, at, log_at)
+        write(out, (_CUBIC, j), cubic)
+        write(out, (_PLACE, j), place)
+        write(out, (_BEYOND, j), beyond)
+        write(out, (_LOG_FACTOR, j), log_factor)
+        write(out, (_FACTOR, j), factor)
 
 
-@inline
-def _fill_block(
-    bgs: Array,
-    scale: Array,
-    tables: Array,
-    k: Array,
-    in_h: bool,
-    out: Array,
-    start: int,
-) -> None:
-    n = tables.shape[2]
-    cubics, factors = np.empty((4, n)), np.empty((2, len(k)))
-    index, place = np.empty(len(k), np.uint32), np.empty((2, len(k)))
-    log_k = np.empty(len(k))
-    for j in range(len(k)):
-        log_k[j] = log(k[j])
-    for b in range(len(bgs)):
-        stretch = Background(bgs[b]).h if in_h else 1.0
-        fill_primordial(bgs[b], k, log_k, stretch, factors)
-        s = scale[b] * stretch
-        log_s = math.log(s)
-        for j in range(len(k)):
-            index[j], place[0, j], place[1, j] = node_place(
-                n, k[j] * s, log_k[j] + log_s
-            )
-        for m in range(tables.shape[1]):
-            fill_cubics(tables[b, m], cubics)
-            row, tail = out[b, m, start : start + len(k)], last_slope(cubics)
-            for j in range(len(k)):
-                row[j] = on_cubic(cubics, index[j], place[0, j])
-            for j in range(len(k)):
-                log_power = 2 * (row[j] + tail * place[1, j]) + factors[0, j]
-                row[j] = factors[1, j] * exp(log_power)
+@kernel
+def fill_row(table: Array, places: Array, cubics: Array, out: Array) -> None:
+    """Work out one spectrum.
+
+    Args:
+        table: ln(T D) on the nodes.
+        places: From `fill_places`.
+        cubics: Room for `fill_cubics`.
+        out: Receives P, in Mpc^3, at each wavenumber.
+    """
+    fill_cubics(table, cubics)
+    for j in range(0, len(out), WIDTH):
+        cubic, place = read(places, (_CUBIC, j), WIDTH), read(places, (_PLACE, j), WIDTH)
+        log_field = on_cubics(cubics, cubic, place, read(places, (_BEYOND, j), WIDTH))
+        log_power = 2 * log_field + read(places, (_LOG_FACTOR, j), WIDTH)
+        write_some(out, j, read(places, (_FACTOR, j), WIDTH) * exp(log_power))
 
 
 @kernel
@@ -165,5 +191,13 @@ def fill_power(
         in_h: Whether k is in h/Mpc instead.
         out: Receives P, in Mpc^3 either way, with axes (cosmology, z, k).
     """
+    n, most = tables.shape[2], min(len(k), _BLOCK)
+    places, cubics = np.empty((PLACE_ROWS, most + WIDTH)), np.empty(2 * n)
     for start in range(0, len(k), _BLOCK):
-        _fill_block(bgs, scale, tables, k[start : start + _BLOCK], in_h, out, start)
+        some = k[start : start + _BLOCK]
+        log_k = logs_of(some)
+        for b in range(len(bgs)):
+            stretch = Background(bgs[b]).h if in_h else 1.0
+            fill_places(bgs[b], scale[b], n, some, log_k, stretch, places)
+            for m in range(tables.shape[1]):
+                fill_row(tables[b, m], places, cubics, out[b, m, start : start + _BLOCK])

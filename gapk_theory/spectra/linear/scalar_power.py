@@ -6,13 +6,13 @@ import numpy as np
 
 from ...core.arrays import Array
 from ...core.jit import kernel
-from .power import fill_cubics, fill_primordial, last_slope, node_place, on_cubic
+from .power import fill_cubics, node_place, on_cubics, primordial_at, primordial_of
 
 
 @kernel
 def cubics_of(table: Array) -> Array:
     """Return the cubics that join the nodes of ``table``, one row of ln(T D)."""
-    cubics = np.empty((4, len(table)))
+    cubics = np.empty(2 * len(table))
     fill_cubics(table, cubics)
     return cubics
 
@@ -27,10 +27,6 @@ def power_at(bg: Array, scale: float, cubics: Array, k: float) -> float:
         cubics: From `cubics_of`, for the redshift wanted.
         k: The wavenumber, in 1/Mpc.
     """
-    grid, factors = np.empty((2, 1)), np.empty((2, 1))
-    grid[0, 0], grid[1, 0] = k, math.log(k)
-    fill_primordial(bg, grid[0], grid[1], 1.0, factors)
-    n = cubics.shape[1]
-    i, t, beyond = node_place(n, k * scale, math.log(k * scale))
-    log_field = on_cubic(cubics, i, t) + beyond * last_slope(cubics)
-    return factors[1, 0] * math.exp(2 * log_field + factors[0, 0])
+    log_factor, factor = primordial_at(primordial_of(bg, 1.0), k, math.log(k))
+    place = node_place(len(cubics) // 2, k * scale, math.log(k * scale))
+    return factor * math.exp(2 * on_cubics(cubics, *place) + log_factor)

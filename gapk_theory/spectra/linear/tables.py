@@ -18,7 +18,7 @@ from ...formulas.models import Transfer, smooth_part, transfer
 from ...formulas.residual import corrected_growth
 from ...formulas.weights import Residual
 from ..fields import Pair, rate_of
-from . import dark_energy
+from . import dark_energy, pressure
 from .growth import ALL_MATTER, COLD
 from .power import fill_power, tabulate
 
@@ -26,6 +26,12 @@ if TYPE_CHECKING:
     from ..gravity.base import Gravity
 
 _DENSITIES = {"cold": COLD, "total": ALL_MATTER}
+_UNDER_PRESSURE = {
+    "cold": pressure.DENSITY,
+    "weyl": pressure.DENSITY,
+    "velocity": pressure.DARK_VELOCITY,
+    "baryon_velocity": pressure.BARYON_VELOCITY,
+}
 _MAX_KEPT = 256
 # Where matter stops growing, a velocity's logarithm is that of this rate.
 _LEAST_RATE = 1e-3
@@ -121,17 +127,32 @@ class Tables:
         if key in self._kept:
             return self._kept[key]
         scale, fluid = self.transfer.scale, self._dark == "fluid"
-        return self._keep(key, dark_energy.response(self._bgs, scale, z, fluid, of))
+        return self._keep(key, dark_energy.response(self._bgs, scale, z, fluid or None, of))
+
+    def _beyond_growth(self, field: str, z: Array) -> Array:
+        """Return what the baryons' pressure and dark energy add to a field's table."""
+        kind = "cold" if field == "total" else field
+        key = ("beyond", kind), z.tobytes()
+        if key in self._kept:
+            return self._kept[key]
+        shape, heated = self.transfer, self._residual.heated
+        if shape.variables is None or self._residual.first_format:
+            table = np.zeros((len(self._bgs), len(z), len(shape.nodes.x)))
+        else:
+            of, reio = _UNDER_PRESSURE[kind], self._coefficients.tables["reio"]
+            table = pressure.effect(
+                self._bgs, shape.scale, shape.nodes.x, shape.variables, reio, heated, z, of
+            )
+        if self._dark and field != "weyl":
+            of = dark_energy.DENSITY if kind == "cold" else dark_energy.VELOCITY
+            dark_energy.add_response(table, self._response(of, z), shape.nodes.from_dark)
+        return self._keep(key, table)
 
     def _correct(
         self, table: Array, field: str, z: Array, share: float, wiggly: bool
     ) -> None:
-        """Add ``share`` of dark energy's response and of a field's `Correction`."""
+        """Add ``share`` of a field's `Correction`."""
         shape, dense = self.transfer, field in _DENSITIES
-        if self._dark and field != "weyl":
-            of = dark_energy.DENSITY if dense else dark_energy.VELOCITY
-            ratios = self._response(of, z)
-            dark_energy.add_response(table, ratios, share, shape.nodes.from_dark)
         latest = max(z.tolist(), default=0.0)
         if shape.variables is None or (dense and latest < FIRST_EARLY_Z):
             return
@@ -167,11 +188,12 @@ class Tables:
             wiggly: If false, leave out the acoustic wiggles.
         """
         first, second = pair
-        fields = self._log_field(first, z)
+        fields, rest = self._log_field(first, z), self._beyond_growth(first, z)
         if second != first:
             fields = (fields + self._log_field(second, z)) / 2
+            rest = (rest + self._beyond_growth(second, z)) / 2
         spline = self.transfer.nodes.from_growth
-        table = tabulate(self._log_transfer(wiggly), fields, spline)
+        table = tabulate(self._log_transfer(wiggly), fields, rest, spline)
         if second == first:
             self._correct(table, first, z, 1.0, wiggly)
         else:
