@@ -11,8 +11,10 @@ are numbers or arrays that broadcast together; so does each result:
 import numpy as np
 
 from .core.arrays import Value
+from .core.jit import formula
 
 
+@formula
 def drag_horizon_narrow(omega_b: Value, omega_m: Value) -> Value:
     """Return r_d by Eq. 7, for omega_b 0.0214-0.0234 and omega_m 0.13-0.15."""
     return 1 / (
@@ -66,6 +68,7 @@ def recombination_redshift(omega_b: Value, omega_m: Value) -> Value:
     return bracket * omega_m**0.0192951 * omega_b**0.93681 + omega_m**-0.731631
 
 
+@formula
 def drag_horizon_eisenstein_hu(omega_b: Value, omega_m: Value) -> Value:
     """Return the r_d of Eisenstein and Hu (1998), which is about 2% too long.
 

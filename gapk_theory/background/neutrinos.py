@@ -4,7 +4,7 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..core.jit import inline
-from ..core.lanes import Lanes
+from ..core.lanes import Lanes, if_above
 from ..core.rows import four_at
 
 _INTERVALS = 96
@@ -32,8 +32,8 @@ _TABLE = _table()
 def neutrino_density(y: Lanes) -> tuple[Lanes, Lanes]:
     """Return rho and rho - 3 p at y = mass / temperature, over the massless rho."""
     v = y / (y + _KNEE)
-    # In this order, NaN too falls in the table.
-    i = np.floor(max(0.0, min(_INTERVALS - 1.0, v * _INTERVALS)))
+    # Even NaN falls in the table.
+    i = if_above(v, 0.0, np.floor(min(v * _INTERVALS, _INTERVALS - 1.0)), 0.0)
     t = v * _INTERVALS - i
     c0, c1, c2, c3 = four_at(_TABLE, 0, 4 * i)
     density = (c0 + t * (c1 + t * (c2 + t * c3))) * (1 + y * (1 / _KNEE))

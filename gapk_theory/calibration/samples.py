@@ -71,7 +71,7 @@ TRAINING = _named(
     Sample("train_survey", BOXES["survey"], 120, K_MAX),
     Sample("train_wide", BOXES["wide"], 200, K_MAX),
     Sample("train_domain", BOXES["domain"], 220, K_MAX),
-    Sample("train_whole_early", BOXES["whole"], 120, K_MAX_EARLY, full=True),
+    Sample("train_whole_early", BOXES["whole"], 360, K_MAX_EARLY, full=True),
     Sample("train_whole_deep", BOXES["whole"], 60, K_MAX_FULL, full=True),
     Sample("train_survey_deep", BOXES["survey"], 3, K_MAX_FULL, full=True),
     camb_sample("train_camb_paper", BOXES["paper"], 60),

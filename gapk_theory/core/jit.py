@@ -13,6 +13,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core.caching import FunctionCache
 from numba.core.registry import CPUDispatcher
+from numba.core.typing.templates import infer_global
 
 from .linking import as_callee, without_collection
 
@@ -29,6 +30,7 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"contract", "reassoc", "nsz", "arcp"},
     "no_cfunc_wrapper": True,
 }
+_INLINE = {"forceinline": True, "_nrt": False}
 
 
 @cache
@@ -128,6 +130,17 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
+def formula(function: Function) -> Function:
+    """Leave a function as it is for Python, and let kernels call it as they do `inline`.
+
+    Args:
+        function: NumPy arithmetic, for numbers, arrays and lanes alike. A kernel must give
+            it every argument.
+    """
+    infer_global(function, as_callee(function, _OPTIONS | _INLINE))
+    return function
+
+
 def inline(function: Function) -> Function:
     """Compile a function into each kernel that calls it.
 
@@ -136,4 +149,4 @@ def inline(function: Function) -> Function:
     Args:
         function: As for `kernel`. Its ``py_func`` is the plain Python function.
     """
-    return cast(Function, _Compiled(function, forceinline=True, _nrt=False))
+    return cast(Function, _Compiled(function, **_INLINE))

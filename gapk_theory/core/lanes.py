@@ -94,8 +94,8 @@ def elementwise(function: Any, build: Callable[..., Any], count: int) -> None:
         return cgutils.pack_array(builder, [build(builder, *each) for each in columns])
 
     lower_builtin(function, LanesType, *[types.Any] * (count - 1))(lower)
-    if count == 2:
-        lower_builtin(function, types.Number, LanesType)(lower)
+    if count > 1:
+        lower_builtin(function, types.Number, LanesType, *[types.Any] * (count - 2))(lower)
 
 
 def _own(name: str) -> Callable[..., Any]:
@@ -112,8 +112,9 @@ for _name in ("add", "sub", "mul", "truediv"):
         _build = getattr(ir.IRBuilder, "f" + _name.removeprefix("true"))
         elementwise(getattr(operator, _prefix + _name), _build, 2)
 elementwise(operator.neg, ir.IRBuilder.fneg, 1)
-elementwise(min, _choice("<"), 2)
-elementwise(max, _choice(">"), 2)
+for _least, _most in ((min, max), (np.minimum, np.maximum)):
+    elementwise(_least, _choice("<"), 2)
+    elementwise(_most, _choice(">"), 2)
 elementwise(abs, _own("fabs"), 1)
 for _function in (math.sqrt, np.sqrt, np.rint, np.floor):
     elementwise(_function, _own(_function.__name__), 1)

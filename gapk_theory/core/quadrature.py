@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Array, Value
-from .jit import inline
+from .jit import formula
 
 
 def gauss_rule(count: int) -> tuple[Array, Array]:
@@ -31,7 +31,7 @@ class WiggleNodes(NamedTuple):
 
     def number(self, x: Value) -> Value:
         """Return `node_number` of an array ``x``."""
-        return node_number.py_func(self, x, np.log(x))  # type: ignore[attr-defined]
+        return node_number(self, x, np.log(x))
 
     def log_x_at(self, numbers: Array) -> Array:
         """Return ln x of the nodes with these ``numbers``, whole or not.
@@ -46,7 +46,7 @@ class WiggleNodes(NamedTuple):
         return low
 
 
-@inline
+@formula
 def node_number(nodes: WiggleNodes, x: Value, log_x: Value) -> Value:
     """Return where ``x``, whose logarithm is ``log_x``, falls among the ``nodes``."""
     crowding = x / np.sqrt(x * x + nodes.wiggles_end**2)

@@ -4,24 +4,31 @@ A call to the C library stops a loop from using the processor's vector units. Th
 plain arithmetic, take `Lanes` too, and cost a fifth as much. They check no argument.
 """
 
-from math import factorial, isfinite, pi
+import operator
+from math import factorial, inf, isfinite, pi
 from math import log as _log
 from typing import Any
 
 import numpy as np
+from numba.extending import overload
+from numba.types import Float
 
 from .arrays import Array
-from .jit import inline, kernel
-from .lanes import WIDTH, Lanes, exponent, two_to
-from .rows import read_some, write_some
+from .jit import formula, inline, kernel
+from .lanes import WIDTH, Lanes, LanesType, exponent, two_to
+from .rows import read, read_some, repeat, write, write_some
 
+#: `fill_product` works on so many columns at a time, and needs at least that many.
+STRIP = 32
+
+_INLINED = {"forceinline": True, "fastmath": {"contract"}}
 _LN2 = _log(2)
 _EXP_SERIES = tuple(1 / factorial(n) for n in range(10, -1, -1))
 _SIN_SERIES = tuple((-1) ** n / factorial(2 * n + 1) for n in range(8, -1, -1))
 _ATANH_SERIES = tuple(2 / (2 * n + 1) for n in range(7, -1, -1))
 
 
-@inline
+@formula
 def polynomial(coefficients: tuple[float, ...], x: Lanes) -> Lanes:
     """Return a polynomial at ``x``, given its ``coefficients``, the highest power first.
 
@@ -52,12 +59,37 @@ def log(x: Lanes) -> Lanes:
     return n * _LN2 + s * polynomial(_ATANH_SERIES, s * s)
 
 
+def _also_for_lanes(function: Any, ours: Any) -> None:
+    """Let formulas that are written for NumPy take lanes in compiled code."""
+
+    def compiled(x: Any) -> Any:
+        return ours(x)
+
+    @overload(function, jit_options=_INLINED)
+    def _choose(x: Any) -> Any:
+        return compiled if isinstance(x, LanesType) else None
+
+
 @inline
 def sin(x: Lanes) -> Lanes:
     """Return sin x."""
     n = np.rint(x * (1 / pi))
     r = (x - n * pi) * (1 - 2 * (n - 2 * np.floor(0.5 * n)))
     return r * polynomial(_SIN_SERIES, r * r)
+
+
+for _function, _ours in ((np.exp, exp), (np.log, log), (np.sin, sin)):
+    _also_for_lanes(_function, _ours)
+
+
+def _real_power(x: Any, power: Any) -> Any:
+    return exp(power * log(x))
+
+
+@overload(operator.pow, jit_options=_INLINED)
+def _choose_power(x: Any, power: Any) -> Any:
+    real = isinstance(x, LanesType) and isinstance(power, Float)
+    return _real_power if real else None
 
 
 @kernel
@@ -67,6 +99,28 @@ def logs_of(values: Array) -> Array:
     for j in range(0, len(values), WIDTH):
         write_some(logs, j, log(read_some(values, j, WIDTH)))
     return logs
+
+
+@inline
+def fill_product(left: Array, count: int, right: Array, out: Array) -> None:
+    """Fill the first ``count`` rows of ``out`` with those of ``left @ right``.
+
+    Four rows share each reading of ``right``. A row is rounded the same way wherever it
+    stands.
+    """
+    for i in range(0, count, 4):
+        second, third, fourth = min(i + 1, count - 1), min(i + 2, count - 1), min(i + 3, count - 1)
+        for start in range(0, right.shape[1], STRIP):
+            j = min(start, right.shape[1] - STRIP)
+            a = b = c = d = repeat(0.0, STRIP)
+            for n in range(len(right)):
+                strip = read(right, (n, j), STRIP)
+                a, b = a + left[i, n] * strip, b + left[second, n] * strip
+                c, d = c + left[third, n] * strip, d + left[fourth, n] * strip
+            write(out, (i, j), a)
+            write(out, (second, j), b)
+            write(out, (third, j), c)
+            write(out, (fourth, j), d)
 
 
 @kernel
@@ -111,6 +165,15 @@ def all_finite(values: Array) -> bool:
     for value in values.flat:
         together += value
     return isfinite(together)
+
+
+@kernel
+def all_positive(values: Array) -> bool:
+    """Tell whether every number of the array ``values`` is finite and above 0."""
+    good = 0
+    for value in values.flat:
+        good += (value > 0) & (value < inf)
+    return good == values.size
 
 
 def aligned(array: Any, kind: Any = float) -> Array:

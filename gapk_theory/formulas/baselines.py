@@ -7,11 +7,29 @@ k = 0. Equation numbers are those of the spectrum paper (arXiv:2407.16640).
 
 import numpy as np
 
+from ..background.friedmann import Background
 from ..core.arrays import Value
 from ..core.constants import NEUTRINO_TO_PHOTONS, T_CMB
+from ..core.jit import formula
 from ..sound_horizon import drag_horizon_eisenstein_hu
 
 _THETA = T_CMB / 2.7
+
+
+@formula
+def at_standard_temperature(cosmo: Background) -> tuple[Value, ...]:
+    """Return what a formula for T_cmb = 2.7255 K needs of ``cosmo``.
+
+    At another T_cmb, the same physics happens at rescaled densities and wavenumbers.
+
+    Returns:
+        The factor on k; omega_b and omega_m; and s, in Mpc, for nodes in k s.
+    """
+    cooling = T_CMB / cosmo.T_cmb
+    omega_b = cosmo.omega_b * cooling**3
+    omega_m = omega_b + cosmo.omega_cdm * cooling**3
+    horizon = np.maximum(drag_horizon_eisenstein_hu(omega_b, omega_m), 10.0)
+    return cooling, omega_b, omega_m, horizon * cooling
 
 
 def bbks(k: Value, omega_b: Value, omega_m: Value, n_eff: Value = 3.044) -> Value:
@@ -27,10 +45,12 @@ def bbks(k: Value, omega_b: Value, omega_m: Value, n_eff: Value = 3.044) -> Valu
     return np.log1p(2.34 * q) / (2.34 * q) * series**-0.25
 
 
+@formula
 def _pressureless(q: Value, logarithm: Value, coefficient: Value) -> Value:
     return logarithm / (logarithm + coefficient * q**2)
 
 
+@formula
 def eisenstein_hu_zero_baryon(
     k: Value, omega_b: Value, omega_m: Value, t_cmb: Value = T_CMB
 ) -> Value:

@@ -1,7 +1,6 @@
 """The choices of `model`: each is a transfer function on the nodes, and a domain."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
@@ -13,11 +12,10 @@ from ..background.cosmology import (
 from ..background.domain import EARLY_DARK_ENERGY, Domain
 from ..background.friedmann import Background, columns
 from ..core.arrays import Array
-from ..core.constants import EV_PER_OMEGA_NU, T_CMB
+from ..core.constants import EV_PER_OMEGA_NU
 from ..core.errors import DomainError
 from ..core.jit import kernel
 from ..core.vector_math import all_finite
-from ..sound_horizon import drag_horizon_eisenstein_hu
 from . import baselines
 from .closed_form import closed_horizon, fill_log_transfer
 from .coefficients import Coefficients
@@ -176,22 +174,18 @@ def _add_neutrino_mass_gain(table: Array, bgs: Array, x: Array, scale: Array) ->
                 table[b, j] -= 1.27 * gain / (1 + (x[j] / x_slow) ** 2)
 
 
-def _formula(
-    model: str, wiggly: bool, cosmo: Background
-) -> Callable[[Array, Array, Array], Array]:
-    """Return a model's T as a function of k, omega_b and omega_m."""
-    if model == "bbks":
-        return lambda k, b, m: baselines.bbks(k, b, m, cosmo.N_eff)
-    if model == "eisenstein_hu":
-        return (
-            baselines.eisenstein_hu if wiggly else baselines.eisenstein_hu_zero_baryon
-        )
-    from . import published
-
-    h, n_s = cosmo.h, cosmo.n_s
-    if wiggly:
-        return lambda k, b, m: published.transfer(k, h, b, m, n_s)
-    return lambda k, b, m: published.continued_smooth_transfer(k, h, b, m)
+def _baseline(model: str, wiggly: bool, bgs: Array, x: Array) -> tuple[Array, Array]:
+    """Return the scale of a baseline's nodes ``x``, and its ln T there."""
+    cooling, omega_b, omega_m, scale = baselines.at_standard_temperature(columns(bgs))
+    k = x * cooling / scale
+    with np.errstate(all="ignore"):
+        if model == "bbks":
+            values = baselines.bbks(k, omega_b, omega_m, columns(bgs).N_eff)
+        elif wiggly:
+            values = baselines.eisenstein_hu(k, omega_b, omega_m)
+        else:
+            values = baselines.eisenstein_hu_zero_baryon(k, omega_b, omega_m)
+        return np.ravel(scale), np.log(values).reshape(len(bgs), -1)
 
 
 def transfer(
@@ -212,19 +206,15 @@ def transfer(
     """
     if model in ("extended", "closed_form"):
         return _evolved(bgs, coefficients, residual, model == "extended", wiggly)
-    # At another T_cmb, the same physics happens at rescaled densities and wavenumbers.
-    cosmo = columns(bgs)
-    cooling = T_CMB / cosmo.T_cmb
-    omega_b = cosmo.omega_b * cooling**3
-    omega_m = omega_b + cosmo.omega_cdm * cooling**3
-    scale = np.maximum(drag_horizon_eisenstein_hu(omega_b, omega_m), 10.0) * cooling
     # The published patches are narrower than a wiggle.
     nodes = grid(3)
-    k = nodes.x / scale
-    with np.errstate(all="ignore"):
-        values = _formula(model, wiggly, cosmo)(k * cooling, omega_b, omega_m)
-        table = np.log(values).reshape(len(bgs), -1)
+    if model == "published":
+        from .published_table import published_table
+
+        scale, table = published_table(bgs, nodes.x, wiggly)
+    else:
+        scale, table = _baseline(model, wiggly, bgs, nodes.x)
     if not all_finite(table):
         raise DomainError(f"The {model} formula has no value here.")
-    _add_neutrino_mass_gain(table, bgs, nodes.x, scale.ravel())
-    return Transfer(scale.ravel(), nodes, table)
+    _add_neutrino_mass_gain(table, bgs, nodes.x, scale)
+    return Transfer(scale, nodes, table)

@@ -13,11 +13,15 @@ which are numbers or arrays that broadcast together; so does each result:
 They check no range; `linear_power` does.
 """
 
+import math
+
 import numpy as np
-from scipy.special import erf, hyp2f1
+from scipy.special import hyp2f1
 
 from ..core.arrays import Value
-from ..core.constants import H100
+from ..core.constants import H100, T_CMB
+from ..core.jit import formula
+from ..core.vector_math import polynomial
 from ..sound_horizon import drag_horizon_narrow
 from .baselines import eisenstein_hu_zero_baryon
 
@@ -42,8 +46,12 @@ _PEAK_SKEW = 0.4
 _PEAK_WIDTHS = (0.007, 0.010)
 # The peak's width is solved at this A_s, so that P stays proportional to A_s.
 _PEAK_A_S = 2.1e-9
+# e^(x^2) erf(x) / x in powers of x^2. Times the peak's Gaussian, it is good to 1e-12.
+_ERF_SERIES = tuple(1 / math.gamma(n + 1.5) for n in range(12, -1, -1))
+_LEVELLING = 0.2
 
 
+@formula
 def smooth_transfer(k: Value, omega_b: Value, omega_m: Value) -> Value:
     """Return T_nw, the transfer function without wiggles (Eq. 18 and 20).
 
@@ -52,11 +60,13 @@ def smooth_transfer(k: Value, omega_b: Value, omega_m: Value) -> Value:
         omega_b, omega_m: Omega h^2 of baryons, and of baryons and cold dark matter.
     """
     log_q = np.log(k / (omega_m - omega_b))
-    return 1 / np.sqrt(
-        np.sqrt(1 + sum(a * np.exp(b * log_q) for a, b in _SMOOTH_TERMS))
-    )
+    series = 1 + 0 * log_q
+    for a, b in _SMOOTH_TERMS:
+        series = series + a * np.exp(b * log_q)
+    return 1 / np.sqrt(np.sqrt(series))
 
 
+@formula
 def silk_scale(omega_b: Value, omega_m: Value) -> Value:
     """Return k_Silk, in 1/Mpc (Eq. 35).
 
@@ -66,6 +76,7 @@ def silk_scale(omega_b: Value, omega_m: Value) -> Value:
     return 0.373 * omega_b**0.419 + 0.195 * omega_m**1.0957
 
 
+@formula
 def _wiggle_amplitude(x: Value, omega_b: Value, omega_m: Value) -> Value:
     """Eq. 31, 36 and 37."""
     height = 0.10047 - 0.1485 * omega_b**0.76324 + 0.0005236 * omega_m**1.49987
@@ -73,6 +84,7 @@ def _wiggle_amplitude(x: Value, omega_b: Value, omega_m: Value) -> Value:
     return height / (1.03922 + (onset / x) ** 2.7345)
 
 
+@formula
 def _wiggle_phase(x: Value, omega_m: Value) -> Value:
     """Eq. 33 and 38."""
     node_shift = 1.0049 * omega_m**0.234948
@@ -80,6 +92,7 @@ def _wiggle_phase(x: Value, omega_m: Value) -> Value:
     return 0.78991 * (x + 0.5426 * omega_m**-0.26955) / stretch
 
 
+@formula
 def wiggle_transfer(k: Value, omega_b: Value, omega_m: Value) -> Value:
     """Return T_w, by which the wiggles multiply T_nw (Eq. 30 and 32).
 
@@ -93,16 +106,21 @@ def wiggle_transfer(k: Value, omega_b: Value, omega_m: Value) -> Value:
     return 1 + amplitude * silk_damping * np.sin(_wiggle_phase(x, omega_m))
 
 
+@formula
 def _bump(k_h: Value, height: float, centre: float, width: float) -> Value:
     return 1 + height * np.exp(-(((k_h - centre) / width) ** 2))
 
 
+@formula
 def gaussian_corrections(k_h: Value) -> Value:
     """Return the four Gaussian corrections at ``k_h``, as one factor of P (Eq. 40-45)."""
-    first, second, third = (_bump(k_h, *patch) for patch in _PATCHES)
-    return _bump(k_h, *_SILK_DIP) ** 2 * first * second * third
+    factor = _bump(k_h, *_SILK_DIP) ** 2
+    for patch in _PATCHES:
+        factor = factor * _bump(k_h, *patch)
+    return factor
 
 
+@formula
 def corrected_shape(
     k_h: Value, h: Value, omega_b: Value, omega_m: Value, n_s: Value
 ) -> Value:
@@ -119,6 +137,7 @@ def corrected_shape(
     return k_h**n_s * (smooth * wiggles) ** 2 * gaussian_corrections(k_h)
 
 
+@formula
 def peak_scale(h: Value, omega_b: Value, omega_m: Value, n_s: Value) -> Value:
     """Return k_max, where P peaks, in h/Mpc (Eq. 57).
 
@@ -136,7 +155,8 @@ def lcdm_growth_today(matter_fraction: Value) -> Value:
     return hyp2f1(1 / 3, 1, 11 / 6, 1 - 1 / matter_fraction)
 
 
-def _peak_curvature(h: Value, omega_b: Value, omega_m: Value, n_s: Value) -> Value:
+@formula
+def _peak_curvature(h: Value, omega_b: Value, omega_m: Value, n_s: Value, growth: Value) -> Value:
     """Return CLASS's P'' at the peak (Eq. 56), over A_0 (Eq. 66 times (D/a)^2)."""
     exponent = (
         10.904067
@@ -147,55 +167,67 @@ def _peak_curvature(h: Value, omega_b: Value, omega_m: Value, n_s: Value) -> Val
         - 7.28427 * omega_m
         + 0.43375605 * np.log(1e9 * _PEAK_A_S)
     )
-    poisson = 0.4 * h**2 / (omega_m * H100**2) * lcdm_growth_today(omega_m / h**2)
-    return -(10**exponent) / (
+    poisson = 0.4 * h**2 / (omega_m * H100**2) * growth
+    return -(10.0**exponent) / (
         2 * np.pi**2 * _PEAK_A_S * (h / 0.05) ** (n_s - 1) * poisson**2
     )
 
 
+@formula
 def _peak_width(height: Value, slope: Value, excess: Value, skew: float) -> Value:
     """Solve Eq. 54-55 for sigma_max: the smaller modulus, held within its limits."""
     linear, constant = 2 * slope * skew * (1 + height), height * (1 + 2 * skew**2)
-    root = np.sqrt(linear**2 - 4 * excess * constant + 0j)
-    larger = np.maximum(abs(linear + root), abs(linear - root))
-    return np.clip(2 * abs(constant) / larger, *_PEAK_WIDTHS)
+    gap = linear**2 - 4 * excess * constant
+    real = np.abs(linear) + np.sqrt(np.maximum(gap, 0.0))
+    width = 2 * np.abs(constant) / np.sqrt(real**2 + np.maximum(-gap, 0.0))
+    return np.minimum(np.maximum(width, _PEAK_WIDTHS[0]), _PEAK_WIDTHS[1])
 
 
-def peak_correction(
-    k_h: Value, h: Value, omega_b: Value, omega_m: Value, n_s: Value
-) -> Value:
-    """Return the skew-normal factor of P that mends its peak (Eq. 46-55).
+@formula
+def peak_of(
+    h: Value, omega_b: Value, omega_m: Value, n_s: Value, growth: Value
+) -> tuple[Value, ...]:
+    """Return the place, height, tilt and width of the peak's correction (Eq. 46-55).
 
     Args:
-        k_h: The wavenumber, in h/Mpc.
         h: H0 over 100 km/s/Mpc.
         omega_b, omega_m: Omega h^2 of baryons, and of baryons and cold dark matter.
         n_s: The primordial tilt.
+        growth: `lcdm_growth_today` of omega_m / h^2.
     """
     cosmo, step = (h, omega_b, omega_m, n_s), 1e-5
     k_max, skew = peak_scale(*cosmo), _PEAK_SKEW * np.sqrt(2 / np.pi)
-    below, peak, above = corrected_shape(np.add.outer([-step, 0, step], k_max), *cosmo)
+    peak = corrected_shape(k_max, *cosmo)
+    below, above = corrected_shape(k_max - step, *cosmo), corrected_shape(k_max + step, *cosmo)
     slope = (above - below) / (2 * step * peak)
     curvature = (above - 2 * peak + below) / (step**2 * peak)
     height = (
         0.6461 - 0.0097 * h**2 + 0.0307 * n_s + 7.1728 * omega_b + 0.0239 / omega_m - 1
     )
-    excess = _peak_curvature(*cosmo) / peak - (curvature - 2 * slope**2) * (1 + height)
+    excess = _peak_curvature(*cosmo, growth) / peak - (curvature - 2 * slope**2) * (1 + height)
     width = _peak_width(height, slope, excess, skew)
-    tilt = -slope * (1 + height) - skew * height / width
+    return k_max, height, -slope * (1 + height) - skew * height / width, width
+
+
+@formula
+def _peak_correction(k_h: Value, peak: tuple[Value, ...]) -> Value:
+    """Return the skew-normal factor of P that mends its peak, given `peak_of`."""
+    k_max, height, tilt, width = peak
     u = (k_h - k_max) / (np.sqrt(2) * width)
-    return 1 + (tilt * (k_h - k_max) + height) * np.exp(-(u**2)) * (
-        1 + erf(_PEAK_SKEW * u)
-    )
+    x = _PEAK_SKEW * u
+    # This is e^(-u^2) (1 + erf x).
+    skewed = np.exp(-(u**2)) + np.exp(-(u**2) - x**2) * x * polynomial(_ERF_SERIES, x**2)
+    return 1 + (tilt * (k_h - k_max) + height) * skewed
 
 
-def level_off(k: Value, end: Value, width: float = 0.2) -> Value:
-    """Return k up to ``end``, then turn smoothly to a constant ``width`` e-folds on."""
-    return np.minimum(k, end) * np.exp(
-        width * np.tanh(np.log(np.maximum(k / end, 1)) / width)
-    )
+@formula
+def level_off(k: Value, end: Value) -> Value:
+    """Return k up to ``end``, then turn smoothly to a constant, `_LEVELLING` e-folds on."""
+    fading = np.maximum(k / end, 1.0) ** (-2 / _LEVELLING)
+    return np.minimum(k, end) * np.exp(_LEVELLING * (1 - fading) / (1 + fading))
 
 
+@formula
 def continued_smooth_transfer(
     k: Value, h: Value, omega_b: Value, omega_m: Value
 ) -> Value:
@@ -207,10 +239,24 @@ def continued_smooth_transfer(
         omega_b, omega_m: Omega h^2 of baryons, and of baryons and cold dark matter.
     """
     held = level_off(k, K_END * h)
-    shape, held_shape = (
-        eisenstein_hu_zero_baryon(q, omega_b, omega_m) for q in (k, held)
-    )
+    shape = eisenstein_hu_zero_baryon(k, omega_b, omega_m, T_CMB)
+    held_shape = eisenstein_hu_zero_baryon(held, omega_b, omega_m, T_CMB)
     return smooth_transfer(held, omega_b, omega_m) * shape / held_shape
+
+
+@formula
+def transfer_with(
+    peak: tuple[Value, ...], k: Value, h: Value, omega_b: Value, omega_m: Value
+) -> Value:
+    """Return `transfer`, once the part that does not depend on k is known.
+
+    Args:
+        peak: From `peak_of`.
+        k, h, omega_b, omega_m: As for `transfer`.
+    """
+    patches = gaussian_corrections(k / h) * _peak_correction(k / h, peak)
+    smooth = continued_smooth_transfer(k, h, omega_b, omega_m)
+    return smooth * wiggle_transfer(k, omega_b, omega_m) * np.sqrt(patches)
 
 
 def transfer(k: Value, h: Value, omega_b: Value, omega_m: Value, n_s: Value) -> Value:
@@ -222,8 +268,5 @@ def transfer(k: Value, h: Value, omega_b: Value, omega_m: Value, n_s: Value) -> 
         omega_b, omega_m: Omega h^2 of baryons, and of baryons and cold dark matter.
         n_s: The primordial tilt, on which the correction of the peak depends.
     """
-    patches = gaussian_corrections(k / h) * peak_correction(
-        k / h, h, omega_b, omega_m, n_s
-    )
-    smooth = continued_smooth_transfer(k, h, omega_b, omega_m)
-    return smooth * wiggle_transfer(k, omega_b, omega_m) * np.sqrt(patches)
+    peak = peak_of(h, omega_b, omega_m, n_s, lcdm_growth_today(omega_m / h**2))
+    return transfer_with(peak, k, h, omega_b, omega_m)

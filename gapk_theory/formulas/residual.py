@@ -17,9 +17,10 @@ from ..background.friedmann import Background
 from ..core.arrays import Array, Value
 from ..core.constants import EV_PER_OMEGA_NU, T_CMB
 from ..core.jit import inline, kernel
+from ..core.lanes import PART
 from ..core.records import Record
 from ..core.rows import read, repeat, write
-from ..core.vector_math import exp
+from ..core.vector_math import STRIP, exp, fill_product, log
 from .grid import GROWTH_NODES, NODES
 
 #: The correction of ln T is a sum of this many principal shapes.
@@ -88,6 +89,7 @@ VARIABLES = tuple(
 )
 #: Those that are sums over the species. No term has two of them.
 MOMENTS = tuple(name for name in VARIABLES if name.startswith(("nu", "states")))
+_N_VARIABLES = len(VARIABLES)
 _TIME, _LATE = VARIABLES.index("time"), VARIABLES.index("late")
 
 
@@ -151,9 +153,26 @@ def helium_in(row: Array) -> float:
 
 @inline
 def _fill_monomials(values: Array, terms: Array, out: Array) -> None:
-    out[0] = 1.0
+    """Do as `monomials` for `PART` rows at once, which are the last axis."""
+    write(out, (0, 0), repeat(1.0, PART))
     for n in range(1, len(terms)):
-        out[n] = out[terms[n, 0]] * values[terms[n, 1]]
+        parent, variable = (terms[n, 0], 0), (terms[n, 1], 0)
+        write(out, (n, 0), read(out, parent, PART) * read(values, variable, PART))
+
+
+@inline
+def _set_column(columns: Array, i: int, values: Array) -> None:
+    for v in range(len(values)):
+        columns[v, i] = values[v]
+
+
+@kernel
+def _room(terms: Array) -> tuple[Array, Array]:
+    """Return arrays for the arguments of `_fill_monomials`."""
+    columns = np.empty((_N_VARIABLES, PART))
+    for v in range(_N_VARIABLES):
+        write(columns, (v, 0), repeat(0.0, PART))
+    return columns, np.empty((len(terms), PART))
 
 
 @kernel
@@ -165,12 +184,21 @@ def monomials(values: Array, terms: Array) -> Array:
         terms: Term 0 is 1. Term n is the term ``terms[n, 0]`` times the variable in
             the place ``terms[n, 1]``.
     """
-    out = np.empty(len(terms))
-    _fill_monomials(values, terms, out)
-    return out
+    columns, products = _room(terms)
+    _set_column(columns, 0, values)
+    _fill_monomials(columns, terms, products)
+    return products[:, 0].copy()
 
 
 @inline
+def _times(z: float, log_growth: float) -> tuple[float, float]:
+    time = log(1 + z)
+    late = log_growth + time
+    if time > _LAST_TIME:
+        time = _LAST_TIME + _LEVELLING * math.tanh((time - _LAST_TIME) / _LEVELLING)
+    return time / 1.2 - 0.9, late / math.sqrt(1 + late**2)
+
+
 def set_time(values: Array, z: float, log_growth: float) -> None:
     """Set the two variables that change with redshift, ``time`` and ``late``.
 
@@ -179,12 +207,7 @@ def set_time(values: Array, z: float, log_growth: float) -> None:
         z: The redshift.
         log_growth: ln D there, for k -> 0.
     """
-    time = math.log(1 + z)
-    late = log_growth + time
-    if time > _LAST_TIME:
-        time = _LAST_TIME + _LEVELLING * math.tanh((time - _LAST_TIME) / _LEVELLING)
-    values[_TIME] = time / 1.2 - 0.9
-    values[_LATE] = late / math.sqrt(1 + late**2)
+    values[_TIME], values[_LATE] = _times(z, log_growth)
 
 
 @kernel
@@ -200,79 +223,46 @@ def correct_transfer(
         weights: Axes (term, `SHAPES`).
         shapes: Axes (`SHAPES`, node).
     """
-    products, amplitudes = np.empty(len(terms)), np.empty(SHAPES)
-    for b in range(len(table)):
-        _fill_monomials(values[b], terms, products)
-        summed = repeat(0.0, SHAPES)
-        for n in range(len(terms)):
-            # Most cosmologies leave some of the variables at 0.
-            if products[n] != 0:
-                summed += products[n] * read(weights, (n, 0), SHAPES)
-        write(amplitudes, 0, summed)
-        row = read(table, (b, 0), NODES)
-        for i in range(SHAPES):
-            row += amplitudes[i] * read(shapes, (i, 0), NODES)
-        write(table, (b, 0), row)
-
-
-def split_by_time(terms: Array) -> tuple[Array, Array]:
-    """Factor each of a polynomial's ``terms`` into a steady part and a part in time.
-
-    Returns:
-        ``terms`` with a third column, the number of that part in time; and those few
-        parts, as terms of ``time`` and ``late`` alone.
-    """
-    powers, parts, numbers = [(0, 0)], [(0, 0)], [0]
-    for parent, variable in terms[1:].tolist():
-        time, late = powers[numbers[parent]]
-        own = time + (variable == _TIME), late + (variable == _LATE)
-        if own not in powers:
-            powers.append(own)
-            parts.append((numbers[parent], variable))
-        numbers.append(powers.index(own))
-    return np.c_[terms, numbers].astype(np.uint32), np.array(parts, np.uint32)
+    (columns, products), amplitudes = _room(terms), np.empty((PART, SHAPES))
+    change = np.empty((PART, NODES))
+    for first in range(0, len(table), PART):
+        count = min(len(table) - first, PART)
+        for i in range(count):
+            _set_column(columns, i, values[first + i])
+        _fill_monomials(columns, terms, products)
+        fill_product(products.T, count, weights, amplitudes)
+        fill_product(amplitudes, count, shapes, change)
+        for i in range(count):
+            place = first + i, 0
+            write(table, place, read(table, place, NODES) + read(change, (i, 0), NODES))
 
 
 @kernel
 def corrected_growth(
-    table: Array,
-    matter: int,
-    values: Array,
-    z: Array,
-    terms: Array,
-    in_time: Array,
-    weights: Array,
+    table: Array, matter: int, values: Array, z: Array, terms: Array, weights: Array
 ) -> Array:
     """Return ln D with its residual, with axes (cosmology, z, growth node).
-
-    The steady factors are summed once, so that each redshift costs only a few terms.
 
     Args:
         table: The result of `growth`.
         matter: `COLD` or `ALL_MATTER`.
         values: Each cosmology's `Variables`.
         z: The redshifts of ``table``.
-        terms, in_time: From `split_by_time`.
-        weights: Axes (``matter``, term, growth node).
+        terms: See `monomials`.
+        weights: Axes (``matter``, term, growth node), with the last padded to `STRIP`.
     """
-    out = np.empty((len(table), len(z), GROWTH_NODES))
-    row, products = np.empty(values.shape[1]), np.empty(len(terms))
-    parts = np.empty((len(in_time), GROWTH_NODES))
-    for b in range(len(table)):
-        for i in range(len(row)):
-            row[i] = values[b, i]
-        row[_TIME] = row[_LATE] = 1.0
-        _fill_monomials(row, terms, products)
-        for i in range(len(parts)):
-            write(parts, (i, 0), repeat(0.0, GROWTH_NODES))
-        for n in range(len(terms)):
-            part, own = (terms[n, 2], 0), read(weights, (matter, n, 0), GROWTH_NODES)
-            write(parts, part, read(parts, part, GROWTH_NODES) + products[n] * own)
-        for m in range(len(z)):
-            set_time(row, z[m], table[b, m, 0, 0])
-            _fill_monomials(row, in_time, products)
-            summed = read(table, (b, m, matter, 0), GROWTH_NODES)
-            for i in range(len(parts)):
-                summed += products[i] * read(parts, (i, 0), GROWTH_NODES)
-            write(out, (b, m, 0), summed)
+    out, pairs = np.empty((len(table), len(z), GROWTH_NODES)), len(table) * len(z)
+    (columns, products), change = _room(terms), np.empty((PART, STRIP))
+    for first in range(0, pairs, PART):
+        count = min(pairs - first, PART)
+        for i in range(count):
+            b, m = (first + i) // len(z), (first + i) % len(z)
+            _set_column(columns, i, values[b])
+            columns[_TIME, i], columns[_LATE, i] = _times(z[m], table[b, m, 0, 0])
+        _fill_monomials(columns, terms, products)
+        fill_product(products.T, count, weights[matter], change)
+        for i in range(count):
+            b, m = (first + i) // len(z), (first + i) % len(z)
+            bare = read(table, (b, m, matter, 0), GROWTH_NODES)
+            write(out, (b, m, 0), bare + read(change, (i, 0), GROWTH_NODES))
     return out

@@ -15,10 +15,10 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import Array
-from ..core.vector_math import aligned
+from ..core.vector_math import STRIP, aligned
 from .early import SPLINES, Correction, corrections_in
 from .grid import GROWTH_NODES, NODES
-from .residual import SHAPES, VARIABLES, split_by_time
+from .residual import SHAPES, VARIABLES
 
 #: What begins the names of each reference's polynomials.
 PREFIXES = {"class": "", "exact": "exact_", "camb": "camb_"}
@@ -38,7 +38,7 @@ class Residual:
     """
 
     transfer: tuple[Array, Array, Array]
-    growth: tuple[Array, Array, Array]
+    growth: tuple[Array, Array]
     corrections: Mapping[str, list[tuple[Array, Array, Array, Array]]]
     as_fluid: bool
     heated: bool
@@ -98,6 +98,7 @@ class Weights:
                 arguments = (a["correction_terms"], *correction)
                 corrections.setdefault(field, []).append(arguments)
         growth = a[f"{prefix}growth_weights"].reshape(2, GROWTH_NODES, -1)
+        padding = (0, 0), (0, STRIP - GROWTH_NODES), (0, 0)
         return Residual(
             transfer=(
                 a["transfer_terms"],
@@ -105,8 +106,8 @@ class Weights:
                 a[f"{prefix}transfer_shapes"],
             ),
             growth=(
-                *split_by_time(a["growth_terms"]),
-                aligned(growth.swapaxes(1, 2), "f4"),
+                a["growth_terms"],
+                aligned(np.pad(growth, padding).swapaxes(1, 2), "f4"),
             ),
             corrections=corrections,
             as_fluid=reference == "class",

@@ -52,6 +52,13 @@ class LinearSpectrum(Protocol):
     ) -> Array:
         """Return P in Mpc^3, with axes (cosmology, z, k); see `Point.power`."""
 
+    def table(self, z: Array, pair: Pair = TOTAL_MATTER) -> Array:
+        """Return ln(T D) on its nodes; see `Point.table`."""
+
+    @property
+    def scale(self) -> Array:
+        """The s of x = k s, in Mpc, in which `table` has its nodes."""
+
 
 def matter_pair(cold: bool) -> Pair:
     """Return the `Pair` of cold matter and baryons if ``cold``, or else of all matter."""

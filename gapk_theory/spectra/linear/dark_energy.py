@@ -19,7 +19,7 @@ frame, and the velocity Y k / aH relative to matter:
     E = (3/2) Omega_de C,    Q = 3 B Y
 
 The unknowns are divided by a. The system is stiff, and takes backward differences of
-third order; those of fourth order would amplify the fluid's sound waves.
+third order; those of fourth order would amplify the fluid's sound waves too much.
 """
 
 import math
@@ -123,7 +123,9 @@ def _fluid_step(factors: Array, t: int, m: Lanes, c: Lanes, y: Lanes) -> tuple[_
     h, w = factors[_LENGTH, t], factors[_W, t]
     one_plus_w = 1 + w if abs(1 + w) > _LEAST_INERTIA else _LEAST_INERTIA
     inertia = factors[_DARK, t] * one_plus_w
-    keep = 1 / (1 - h * (factors[_FRICTION, t] - 3))
+    # This friction takes from short sound waves what the differences would add to them.
+    shortness = (h * h * m) ** 2
+    keep = 1 / (1 - h * (factors[_FRICTION, t] - 3) + 3 * shortness / (1 + 60 * shortness))
     spring = h * keep * m
     inverse = 1 / (1 - h * (3 * w - 1) + h * spring)
     # This is C / (1 + w).

@@ -9,7 +9,7 @@ from ...background.friedmann import Background, curvature_of
 from ...core.arrays import Array
 from ...core.constants import H100
 from ...core.jit import inline, kernel
-from ...core.lanes import WIDTH, Lanes
+from ...core.lanes import WIDTH, Lanes, if_above
 from ...core.rows import four_at, read, read_some, write, write_some
 from ...core.vector_math import exp, log, logs_of
 from ...formulas.grid import GROWTH_NODES, NODES, position
@@ -71,7 +71,8 @@ def node_place(n: int, x: Lanes, log_x: Lanes) -> tuple[Lanes, Lanes, Lanes]:
         x: k s, where s is the model's sound horizon.
         log_x: Its logarithm.
     """
-    u = max(0.0, (n - 1) / (NODES - 1) * position(x, log_x) - _MARGIN)
+    u = (n - 1) / (NODES - 1) * position(x, log_x) - _MARGIN
+    u = if_above(u, 0.0, u, 0.0)
     inside = min(u, n - 2 * _MARGIN - 1.000001)
     return 2 * np.floor(inside), inside - np.floor(inside), u - inside
 

@@ -180,13 +180,17 @@ class Tables:
         """Return ln(T D) on the model's nodes, with axes (cosmology, z, node).
 
         For two fields it is their mean. A velocity lacks a factor for curvature, and
-        the Weyl potential one for dark energy too, which `power` applies.
+        the Weyl potential one for dark energy too, which `power` applies. The table is
+        kept, and must not be changed.
 
         Args:
             z: Redshifts.
             pair: The two `FIELDS`.
             wiggly: If false, leave out the acoustic wiggles.
         """
+        key = (pair, wiggly), z.tobytes()
+        if key in self._kept:
+            return self._kept[key]
         first, second = pair
         fields, rest = self._log_field(first, z), self._beyond_growth(first, z)
         if second != first:
@@ -199,7 +203,7 @@ class Tables:
         else:
             self._correct(table, first, z, 0.5, wiggly)
             self._correct(table, second, z, 0.5, wiggly)
-        return table
+        return self._keep(key, table)
 
     def power(self, k: Array, z: Array, pair: Pair, wiggly: bool, in_h: bool) -> Array:
         """Return the spectrum, with axes (cosmology, z, k); see `Point.power`."""

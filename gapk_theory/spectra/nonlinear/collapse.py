@@ -5,25 +5,29 @@ radiation, in which neutrinos cluster as cold matter does. g is a at early times
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from ...background.friedmann import Background
 from ...core.arrays import Array
 from ...core.jit import inline, kernel
+from ...core.lanes import WIDTH, Lanes, if_above
+from ...core.rows import read, total, write
 from ...core.vector_math import exp, log
 from .matter import matter_density
-from .recipes import Request
-from .tables import REDSHIFT_STEP, Indices
+from .tables import value_at
 
-# Step i of a history is at ln a = -i `REDSHIFT_STEP`, from today back to a = 1e-4.
-_SIZE = 369
-# The steps, and the points half way between them.
-_LOG_A = -REDSHIFT_STEP / 2 * np.arange(2 * _SIZE - 1)
-_A = np.exp(_LOG_A)
+#: Step i of a history is at ln a = -i times this, from today back to a = 1e-4.
+TIME_STEP = 0.025
+_LAST = 368
+_SIZE = _LAST + WIDTH
+#: The rows of a history: ln g; G, the integral of g d ln a; and Omega_m(a).
+LOG_GROWTH, ACCUMULATED, MATTER, _ROWS = range(4)
 #: The redshift at which a history starts.
-Z_START = math.expm1(-_LOG_A[-1])
+Z_START = math.expm1(TIME_STEP * _LAST)
+# The steps, and the points half a step before them.
+_LOG_A = -TIME_STEP * np.minimum(np.arange(_SIZE) + np.array([[0], [0.5]]), _LAST)
+_A = np.exp(_LOG_A)
 
 # Mead (2017), Appendix A: the weights of 1, 1 - g/a, (1 - g/a)^2 and 1 - G/a.
 _THRESHOLD_CONSTANT = (0.0001, -0.0647, -0.0417, 0.0646)
@@ -32,107 +36,135 @@ _VIRIAL_LINEAR = (-0.79, -10.17, 2.51, 6.51)
 _VIRIAL_QUADRATIC = (-1.89, 0.38, 18.8, -15.87)
 
 
-class History(NamedTuple):
-    """HMcode's universe, with axes (cosmology, step).
+@inline
+def _expansion(today: tuple[float, ...], half: int, i: int) -> tuple[Lanes, Lanes]:
+    """Return Omega_m(a) and 2 + d ln H / d ln a, from step i on, or ``half`` a step before.
 
-    Attributes:
-        log_growth: ln g; NaN if this universe has no big bang.
-        accumulated: G, the integral of g d ln a.
-        matter: Omega_m(a).
+    ``today`` is Omega_m, Omega_k, w0 and wa.
     """
-
-    log_growth: Array
-    accumulated: Array
-    matter: Array
-
-
-@kernel
-def _expansion(
-    omega_m: float, omega_k: float, w0: float, wa: float
-) -> tuple[Array, Array]:
-    """Return Omega_m(a) and 2 + d ln H / d ln a, at `_A`, given today's Omegas."""
-    matter, friction = np.empty(len(_A)), np.empty(len(_A))
-    for t in range(len(_A)):
-        dilution = exp(-3 * (w0 + wa) * _LOG_A[t] - 3 * wa * (1 - _A[t]))
-        dark, curved = (1 - omega_m - omega_k) * dilution, omega_k * _A[t]
-        total, w = omega_m + curved + dark, w0 + wa * (1 - _A[t])
-        matter[t] = omega_m / total
-        friction[t] = 0.5 + (0.5 * curved - 1.5 * w * dark) / total
-    return matter, friction
+    omega_m, omega_k, w0, wa = today
+    a, log_a = read(_A, (half, i), WIDTH), read(_LOG_A, (half, i), WIDTH)
+    dark = (1 - omega_m - omega_k) * exp(-3 * (w0 + wa) * log_a - 3 * wa * (1 - a))
+    inverse, w = 1 / (omega_m + omega_k * a + dark), w0 + wa * (1 - a)
+    return omega_m * inverse, 0.5 + (0.5 * omega_k * a - 1.5 * w * dark) * inverse
 
 
-@kernel
-def _histories(bgs: Array, flat: bool) -> tuple[Array, ...]:
-    """Return `History`'s fields, by Runge-Kutta steps in g and v = dg / d ln a."""
-    size, h = (len(bgs), _SIZE), REDSHIFT_STEP
-    log_growth, accumulated, omega = np.empty(size), np.empty(size), np.empty(size)
-    for b in range(len(bgs)):
-        cosmo = Background(bgs[b])
-        today, omega_k = matter_density(bgs[b]) / cosmo.h**2, cosmo.Omega_k
-        if flat:
-            today, omega_k = today / (1 - omega_k), 0.0
-        matter, friction = _expansion(today, omega_k, cosmo.w0, cosmo.wa)
-        rate = 1 - 0.6 * (1 - matter[-1])
-        g = total = math.exp(_LOG_A[-1] * rate)
-        v, growth = rate * g, log_growth[b]
-        for i in range(_SIZE - 1, 0, -1):
-            start, middle, end = 2 * i, 2 * i - 1, 2 * i - 2
-            growth[i], accumulated[b, i] = g, total
-            pull1 = 1.5 * matter[start] * g - friction[start] * v
-            g2, v2 = g + h / 2 * v, v + h / 2 * pull1
-            pull2 = 1.5 * matter[middle] * g2 - friction[middle] * v2
-            g3, v3 = g + h / 2 * v2, v + h / 2 * pull2
-            pull3 = 1.5 * matter[middle] * g3 - friction[middle] * v3
-            g4, v4 = g + h * v3, v + h * pull3
-            pull4 = 1.5 * matter[end] * g4 - friction[end] * v4
-            total += h / 6 * (g + 2 * (g2 + g3) + g4)
-            g += h / 6 * (v + 2 * (v2 + v3) + v4)
-            v += h / 6 * (pull1 + 2 * (pull2 + pull3) + pull4)
-        growth[0], accumulated[b, 0] = g, total
-        for i in range(_SIZE):
-            growth[i], omega[b, i] = log(growth[i]), matter[2 * i]
-        if not matter.min() > 0:
-            growth.fill(math.nan)
-    return log_growth, accumulated, omega
+@inline
+def _pull(rates: Array, half: int, i: int, g: Lanes, v: Lanes) -> Lanes:
+    """Return dv / d ln a, where v = dg / d ln a. ``rates`` holds `_expansion`."""
+    matter, friction = read(rates, (half, 0, i), WIDTH), read(rates, (half, 1, i), WIDTH)
+    return 1.5 * matter * g - friction * v
 
 
-def history_of(request: Request) -> History:
-    """Return the `History` of the cosmologies of ``request``, by its recipe."""
-    return History(*_histories(request.point.bgs, request.recipe.flat_growth))
+@inline
+def _fill_steps(rates: Array, g: float, v: float, out: Array) -> None:
+    """Work out where a Runge-Kutta step to each time takes g and v, and what it adds to G."""
+    h = TIME_STEP
+    for i in range(0, _LAST, WIDTH):
+        pull1 = _pull(rates, 0, i + 1, g, v)
+        g2, v2 = g + h / 2 * v, v + h / 2 * pull1
+        pull2 = _pull(rates, 1, i, g2, v2)
+        g3, v3 = g + h / 2 * v2, v + h / 2 * pull2
+        pull3 = _pull(rates, 1, i, g3, v3)
+        g4, v4 = g + h * v3, v + h * pull3
+        pull4 = _pull(rates, 0, i, g4, v4)
+        write(out, (0, i), g + h / 6 * (v + 2 * (v2 + v3) + v4))
+        write(out, (1, i), v + h / 6 * (pull1 + 2 * (pull2 + pull3) + pull4))
+        write(out, (2, i), h / 6 * (g + 2 * (g2 + g3) + g4))
 
 
 @kernel
-def index_growth(bgs: Array, curved: bool, lcdm: bool) -> Array:
-    """Return ln g from the growth index (Linder 2005, astro-ph/0507263), 0 today.
+def histories(bgs: Array, flat: float) -> Array:
+    """Return HMcode's universes, with axes (cosmology, `LOG_GROWTH` and so on, step).
+
+    ln g is NaN if such a universe has no big bang.
 
     Args:
-        bgs: The backgrounds.
-        curved: Keep their curvature; else dark energy takes its place.
-        lcdm: Put a cosmological constant in place of their dark energy.
-
-    Returns:
-        An array with axes (cosmology, step); NaN if that universe has no big bang.
+        bgs: A `Background` row for each cosmology.
+        flat: Whether to leave out their curvature.
     """
-    out = np.zeros((len(bgs), _SIZE))
+    out, rates = np.empty((len(bgs), _ROWS, _SIZE)), np.empty((2, 2, _SIZE))
+    # The equation is linear, so all its steps can be worked out at once.
+    of_g, of_v = np.empty((3, _LAST)), np.empty((3, _LAST))
     for b in range(len(bgs)):
-        cosmo, row = Background(bgs[b]), out[b]
-        w0, wa = (-1.0, 0.0) if lcdm else (cosmo.w0, cosmo.wa)
-        today = matter_density(bgs[b]) / cosmo.h**2
-        matter, _ = _expansion(today, cosmo.Omega_k if curved else 0.0, w0, wa)
-        index = 0.55 + (0.05 if w0 > -1 else 0.02) * (1 + w0)
-        for i in range(1, _SIZE):
-            row[i] = -REDSHIFT_STEP * exp(index * log(matter[2 * i - 1]))
-        for i in range(1, _SIZE):
-            row[i] += row[i - 1]
-        if not matter.min() > 0:
-            row.fill(math.nan)
+        cosmo = Background(bgs[b])
+        omega_m, omega_k = matter_density(bgs[b]) / cosmo.h**2, cosmo.Omega_k
+        if flat:
+            omega_m, omega_k = omega_m / (1 - omega_k), 0.0
+        stops = 0.0
+        for half in range(2):
+            for i in range(0, _SIZE, WIDTH):
+                matter, friction = _expansion((omega_m, omega_k, cosmo.w0, cosmo.wa), half, i)
+                write(rates, (half, 0, i), matter)
+                write(rates, (half, 1, i), friction)
+                stops += total(if_above(matter, 0.0, 0.0, math.nan))
+        _fill_steps(rates, 1.0, 0.0, of_g)
+        _fill_steps(rates, 0.0, 1.0, of_v)
+        rate = 1 - 0.6 * (1 - rates[0, 0, _LAST])
+        g = accumulated = exp(_LOG_A[0, _LAST] * rate)
+        v = rate * g
+        for i in range(_LAST, _SIZE):
+            out[b, LOG_GROWTH, i], out[b, ACCUMULATED, i] = g, g
+        for back in range(_LAST):
+            i = np.uint64(_LAST - 1 - back)
+            accumulated += of_g[2, i] * g + of_v[2, i] * v
+            g, v = of_g[0, i] * g + of_v[0, i] * v, of_g[1, i] * g + of_v[1, i] * v
+            out[b, LOG_GROWTH, i], out[b, ACCUMULATED, i] = g, accumulated
+        for i in range(0, _SIZE, WIDTH):
+            write(out, (b, LOG_GROWTH, i), log(read(out, (b, LOG_GROWTH, i), WIDTH)) + stops)
+            write(out, (b, MATTER, i), read(rates, (0, 0, i), WIDTH))
     return out
 
 
-def at_redshift(table: Array, z: float) -> Array:
-    """Return each row of ``table``, with axes (cosmology, step), at the redshift ``z``."""
-    step, t = divmod(math.log1p(z) / REDSHIFT_STEP, 1)
-    return (1 - t) * table[:, int(step)] + t * table[:, int(step) + 1]
+@inline
+def step_of(z: float) -> float:
+    """Return the fractional step of a history at the redshift ``z``."""
+    return math.log1p(z) / TIME_STEP
+
+
+@inline
+def on_line(row: Array, step: float) -> float:
+    """Return the straight line between two of ``row``'s values, at a fractional ``step``."""
+    i = int(step)
+    return row[i] + (step - i) * (row[i + 1] - row[i])
+
+
+@inline
+def step_at_growth(log_growth: Array, wanted: float, start: int) -> float:
+    """Return the fractional step at which ln g is ``wanted``, searching from ``start``."""
+    i = min(max(start, 0), _LAST - 1)
+    while i < _LAST - 1 and log_growth[i + 1] > wanted:
+        i += 1
+    while i > 0 and log_growth[i] < wanted:
+        i -= 1
+    return i + min((log_growth[i] - wanted) / (log_growth[i] - log_growth[i + 1]), 1.0)
+
+
+@kernel
+def index_growth(bg: Array, curved: float, lcdm: bool, z_end: float) -> Array:
+    """Return ln g from the growth index (Linder 2005, astro-ph/0507263), 0 today.
+
+    Args:
+        bg: A `Background` row.
+        curved: Keep its curvature; else dark energy takes its place.
+        lcdm: Put a cosmological constant in place of its dark energy.
+        z_end: The steps go on to past this redshift.
+
+    Returns:
+        The value at each step; NaN from where that universe stops expanding.
+    """
+    cosmo, steps = Background(bg), min(int(step_of(z_end)) + 3, _LAST)
+    w0, wa = (-1.0, 0.0) if lcdm else (cosmo.w0, cosmo.wa)
+    today = matter_density(bg) / cosmo.h**2, cosmo.Omega_k * curved, w0, wa
+    index, out = 0.55 + (0.05 if w0 > -1 else 0.02) * (1 + w0), np.empty(steps + WIDTH)
+    out[0] = summed = 0.0
+    for i in range(0, steps, WIDTH):
+        matter = _expansion(today, 1, i)[0]
+        write(out, i + 1, if_above(matter, 0.0, exp(index * log(matter)), math.nan))
+    for i in range(1, steps + 1):
+        summed -= TIME_STEP * out[i]
+        out[i] = summed
+    return out[: steps + 1]
 
 
 @inline
@@ -141,30 +173,21 @@ def _fit(weights: tuple[float, ...], lag: float, total_lag: float) -> float:
     return constant + lag * (linear + lag * quadratic) + accumulated * total_lag
 
 
-@kernel
-def spherical_collapse(
-    log_growth: Array, accumulated: Array, matter: Array, steps: Indices, f_nu: Array
-) -> tuple[Array, Array]:
+@inline
+def spherical_collapse(history: Array, step: float, f_nu: float) -> tuple[float, float]:
     """Return delta_c and Delta_v (Mead 2017, arXiv:1606.05345, Appendix A).
 
     Args:
-        log_growth: That of a `History`.
-        accumulated: Its G.
-        matter: Its Omega_m(a).
-        steps: The steps of the redshift nodes.
-        f_nu: The neutrinos' share of matter; like the results, (cosmology, node).
+        history: One of `histories`.
+        step: The fractional step of the redshift.
+        f_nu: The neutrinos' share of matter.
     """
-    threshold, overdensity = np.empty(f_nu.shape), np.empty(f_nu.shape)
-    for b in range(len(f_nu)):
-        for n, i in enumerate(steps):
-            lag = 1 - math.exp(log_growth[b, i]) / _A[2 * i]
-            total_lag = 1 - accumulated[b, i] / _A[2 * i]
-            x = math.log10(matter[b, i])
-            low = 1 + _fit(_THRESHOLD_CONSTANT, lag, total_lag)
-            low += x * _fit(_THRESHOLD_LINEAR, lag, total_lag)
-            high = 1 + x * _fit(_VIRIAL_LINEAR, lag, total_lag)
-            high += x * x * _fit(_VIRIAL_QUADRATIC, lag, total_lag)
-            low *= 0.15 * (12 * math.pi) ** (2 / 3)
-            threshold[b, n] = low * (1 - 0.041 * f_nu[b, n])
-            overdensity[b, n] = 18 * math.pi**2 * high * (1 + 0.763 * f_nu[b, n])
-    return threshold, overdensity
+    lag = 1 - exp(value_at(history[LOG_GROWTH], step) + TIME_STEP * step)
+    total_lag = 1 - value_at(history[ACCUMULATED], step) * exp(TIME_STEP * step)
+    x = math.log10(value_at(history[MATTER], step))
+    low = 1 + _fit(_THRESHOLD_CONSTANT, lag, total_lag)
+    low += x * _fit(_THRESHOLD_LINEAR, lag, total_lag)
+    high = 1 + x * _fit(_VIRIAL_LINEAR, lag, total_lag)
+    high += x * x * _fit(_VIRIAL_QUADRATIC, lag, total_lag)
+    threshold = 0.15 * (12 * math.pi) ** (2 / 3) * low * (1 - 0.041 * f_nu)
+    return threshold, 18 * math.pi**2 * high * (1 + 0.763 * f_nu)

@@ -10,110 +10,83 @@ import numpy as np
 from ...background.friedmann import Background
 from ...core.arrays import Array
 from ...core.jit import kernel
-from ...core.vector_math import exp, log
-from .collapse import at_redshift, history_of, index_growth
-from .haloes import blend, one_halo, populate, to_wavenumbers, wavenumber_nodes
-from .linear_field import (
-    LEAST_DAMPING,
-    LinearField,
-    collapsing,
-    linear_field,
-    log_collapse_radius,
-    log_dispersion,
-)
+from ...core.lanes import WIDTH, if_above
+from ...core.rows import read_some, write_some
+from ...core.vector_math import exp, log, logs_of
+from .collapse import LOG_GROWTH, index_growth, on_line, step_of
+from .hmcode import HaloModel, Version
+from .linear_field import LEAST_DAMPING, Field, is_nonlinear
 from .matter import shares
-from .recipes import Request
-from .tables import Mask, redshift_nodes, spheres
-from .tail import on_power_law_tail
-
-
-def _collapse(request: Request, field: LinearField) -> tuple[Array, Array, Array]:
-    """Return sigma8, delta_c and Delta_v, with axes (cosmology, node)."""
-    sigma8 = np.sqrt(field.power @ spheres().weights[-1])
-    matter, _ = shares(
-        request.point.bgs, field.nodes.z, request.recipe.counts_radiation
-    )
-    threshold = (1.59 + 0.0314 * np.log(sigma8)) * (1 + 0.0123 * np.log10(matter))
-    overdensity = 418 * matter**-0.352 * (1 + 0.916 * field.f_nu)
-    return sigma8, threshold * (1 + 0.262 * field.f_nu), overdensity
-
-
-def _dolag(request: Request, field: LinearField) -> Array:
-    """Return ln of the factor by which dark energy changes the concentrations."""
-    if request.z[0] >= request.z_infinity:
-        return np.zeros(field.f_nu.shape)
-    bgs, as_class = request.point.bgs, request.recipe.flat_growth
-    # CLASS takes both growth factors from the growth index.
-    own = index_growth(bgs, True, False) if as_class else field.history.log_growth
-    excess = own - index_growth(bgs, as_class, True)
-    factor = 1.5 * (at_redshift(excess, request.z_infinity) - excess[:, 0])
-    return np.repeat(factor[:, None], len(field.nodes.z), axis=1)
+from .one_halo import at_wavenumbers, blend
+from .recipes import Recipe
+from .request import Request
 
 
 @kernel
-def _join(
-    nonlinear: Mask,
-    n_eff: Array,
-    log_sigma_v2: Array,
-    log_flow: Array,
-    log_one_halo: Array,
-    h: Array,
-    k: Array,
-    power: Array,
+def _dolag(bg: Array, as_class: float, z_infinity: float, log_growth: Array) -> float:
+    """Return ln of the factor by which dark energy changes the concentrations."""
+    # CLASS takes both growth factors from the growth index.
+    own = index_growth(bg, 1.0, False, z_infinity) if as_class else log_growth
+    lcdm, early = index_growth(bg, as_class, True, z_infinity), step_of(z_infinity)
+    return 1.5 * (on_line(own, early) - own[0] - on_line(lcdm, early))
+
+
+@kernel
+def _set_fields(
+    bgs: Array,
+    rules: Array,
+    z: Array,
+    z_infinity: float,
+    c_min: Array,
+    eta_0: Array,
+    history: Array,
+    fields: Array,
 ) -> None:
-    """Damp and blend the two terms. ``log_flow`` is ln sigma_v^2 within 100 Mpc/h."""
-    for b in range(len(power)):
-        for m in range(power.shape[1]):
-            if not nonlinear[b, m]:
+    recipe = Recipe(rules)
+    for b in range(len(bgs)):
+        dolag = _dolag(bgs[b], recipe.flat_growth, z_infinity, history[b, LOG_GROWTH])
+        for n in range(len(z)):
+            field, matter = Field(fields[b, n]), shares(bgs[b], z[n], recipe.counts_radiation)[0]
+            threshold = (1.59 + 0.0314 * math.log(field.own_sigma8)) * (1 + 0.262 * field.f_nu)
+            field.threshold = threshold * (1 + 0.0123 * math.log10(matter))
+            field.overdensity = 418 * matter**-0.352 * (1 + 0.916 * field.f_nu)
+            field.dolag, field.log_floor = dolag, math.log(c_min[b])
+            field.bloating = eta_0[b] - 0.3 * field.own_sigma8
+
+
+def _fit(request: Request, history: Array, fields: Array) -> None:
+    times = request.nodes, request.dolag_redshift
+    baryons = request.values["c_min"], request.values["eta_0"]
+    _set_fields(request.point.bgs, request.recipe, *times, *baryons, history, fields)
+
+
+@kernel
+def _join(bgs: Array, recipe: Array, fields: Array, term: Array, k: Array, power: Array) -> None:
+    """Damp and blend the two terms."""
+    log_k, halo = logs_of(k), np.empty(len(k))
+    for b in range(len(bgs)):
+        h = Background(bgs[b]).h
+        for m in range(fields.shape[1]):
+            if not is_nonlinear(fields[b, m], recipe):
                 continue
-            row, halo = power[b, m], log_one_halo[b, m]
-            sigma_v = math.exp(log_sigma_v2[b, m] / 2) / h[b]
-            depth = min(0.0095 * math.exp(1.37 / 2 * log_flow[b, m]), 0.99)
-            if depth > LEAST_DAMPING:
-                length = sigma_v / math.sqrt(depth)
-                for j in range(len(k)):
-                    tanh = 2 / (1 + exp(-2 * k[j] * length)) - 1
-                    row[j] *= 1 - depth * tanh * tanh
-            for j in range(len(k)):
-                x = (k[j] * sigma_v / 0.584) ** 2
+            field, row, table = Field(fields[b, m]), power[b, m], term[b, m]
+            sigma_v = exp(field.log_sigma_v2 / 2) / h
+            depth = min(0.0095 * exp(1.37 / 2 * field.log_flow), 0.99)
+            length = sigma_v / math.sqrt(depth)
+            for j in range(0, len(k) if depth > LEAST_DAMPING else 0, WIDTH):
+                tanh = 2 / (1 + exp(-2 * length * read_some(k, j, WIDTH))) - 1
+                write_some(row, j, read_some(row, j, WIDTH) * (1 - depth * tanh * tanh))
+            for j in range(0, len(k), WIDTH):
+                x = (read_some(k, j, WIDTH) * (sigma_v / 0.584)) ** 2
                 # For a small x, 1 - exp(-x) would lose its digits.
-                onset = 1 - exp(-x) if x > 1e-4 else x * (1 - x / 2)
-                halo[j] += log(onset / row[j])
-            blend(row, halo, 3.24 * 1.85 ** n_eff[b, m])
+                onset = if_above(x, 1e-4, 1 - exp(-x), x * (1 - x / 2))
+                undamped = at_wavenumbers(table, read_some(log_k, j, WIDTH), log(h))
+                write_some(halo, j, undamped + log(onset / read_some(row, j, WIDTH)))
+            blend(row, halo, 3.24 * 1.85**field.n_eff)
 
 
-def apply(request: Request, k: Array, power: Array) -> None:
-    """Make a linear spectrum nonlinear, in place.
-
-    Args:
-        request: The cosmologies and redshifts, with values of ``c_min`` and ``eta_0``.
-        k: In 1/Mpc.
-        power: In Mpc^3, with axes (cosmology, z, k).
-    """
-    nodes, h = redshift_nodes(request.z), Background(request.point.bgs).h.copy()
-    field = linear_field(request, history_of(request), nodes)
-    sigma8, threshold, overdensity = _collapse(request, field)
-    dolag = _dolag(request, field)
-    haloes = populate(
-        field.log_sigma, threshold, overdensity, dolag, field.history, nodes
-    )
-    log_floor = np.log(request.values["c_min"])[:, None, None]
-    bloating = (request.values["eta_0"][:, None] - 0.3 * sigma8)[..., None]
-    log_one_halo = one_halo(haloes, wavenumber_nodes(k, h), log_floor, bloating)
-    with on_power_law_tail(request, k, power):
-        _join(
-            *collapsing(request, field, threshold),
-            nodes.spread(log_dispersion(field)),
-            nodes.spread(log_dispersion(field, 100.0)),
-            nodes.spread(to_wavenumbers(log_one_halo, k, h)),
-            h,
-            k,
-            power,
-        )
+def _finish(request: Request, model: HaloModel, k: Array, power: Array) -> None:
+    _join(request.point.bgs, request.recipe, model.fields, model.one_halo, k, power)
 
 
-def log_radius(request: Request) -> Array:
-    """Return `log_collapse_radius` for ``request``, with this version's delta_c."""
-    field = linear_field(request, history_of(request), redshift_nodes(request.z))
-    _, threshold, _ = _collapse(request, field)
-    return log_collapse_radius(request, field, threshold)
+VERSION = Version(_fit, _finish, recent=False)

@@ -1,174 +1,160 @@
-"""What HMcode takes from the linear spectrum, on the redshift nodes."""
+"""What HMcode takes from the linear spectrum."""
 
 import math
-from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
 from ...background.friedmann import Background
 from ...core.arrays import Array
-from ...core.jit import kernel
+from ...core.jit import inline, kernel
+from ...core.lanes import WIDTH
+from ...core.records import Record
+from ...core.rows import read, write
+from ...core.vector_math import fill_product, log
 from ..fields import COLD_MATTER
-from ..linear.variance import top_hat_squared
-from .collapse import History
-from .matter import (
-    fitted_cold_power,
-    log_radius_of,
-    neutrino_fraction,
-    unclustered_fraction,
-)
-from .recipes import Request
-from .tables import (
-    LOG_RADII,
-    MARGIN,
-    RADIUS_STEP,
-    Mask,
-    Nodes,
-    crossing,
-    integrate,
-    slope,
-    spheres,
-    tabulate,
-    value_at,
-)
-from .tail import before_tail, with_tail
+from .collapse import LOG_GROWTH, histories, step_of
+from .matter import fill_fitted_cold, neutrino_fraction, unclustered_fraction
+from .recipes import Recipe
+from .request import Request
+from .spheres import DISPLACEMENT, EIGHT, FLOW, TOP_HATS, sample
+from .tables import value_at
+from .tail import continue_as_power_law
 
 #: CAMB leaves the two-halo term linear once its damping is no deeper than this.
 LEAST_DAMPING = 1e-3
+#: The spectra whose variances are kept: cold matter's; that which counts the haloes; and
+#: the request's own.
+COLD, OF_HALOES, _OWN, _SPECTRA = range(4)
 
 
-class LinearField(NamedTuple):
-    """The linear density field. The arrays' first axes are (cosmology, node).
+class Field(Record):
+    """HMcode's numbers at one redshift. Lengths are in Mpc/h.
 
     Attributes:
-        nodes: The redshift nodes.
-        history: HMcode's own growth factor.
-        power: The spectrum of the request's pair, in (Mpc/h)^3, at `spheres`' k.
-        log_sigma: ln sigma of cold matter, at `LOG_RADII`.
-        log_sigma8: The same at 8 Mpc/h.
+        step: The redshift, as a fractional step of a history.
         f_nu: The share of matter that stays out of haloes.
+        log_sigma8: ln sigma8 of cold matter.
+        own_sigma8: sigma8 of the request's spectrum.
+        log_sigma_v2: ln of the variance of displacements along one axis.
+        log_flow: The same, for their mean within 100 Mpc/h.
+        threshold: delta_c. A version of HMcode sets it, and the next four.
+        overdensity: Delta_v.
+        dolag: ln of the factor by which dark energy changes concentrations.
+        log_floor: ln B, the least concentration.
+        bloating: eta, by which a halo is nu^eta times larger.
+        log_radius: ln R of the sphere whose cold matter has sigma = delta_c. `populate`
+            sets it, and the next two.
+        n_eff: The spectral index there.
+        excess: ln(sigma / delta_c) of the recipe's lightest halo.
     """
 
-    nodes: Nodes
-    history: History
-    power: Array
-    log_sigma: Array
-    log_sigma8: Array
-    f_nu: Array
+    step: float
+    f_nu: float
+    log_sigma8: float
+    own_sigma8: float
+    log_sigma_v2: float
+    log_flow: float
+    threshold: float
+    overdensity: float
+    dolag: float
+    log_floor: float
+    bloating: float
+    log_radius: float
+    n_eff: float
+    excess: float
 
 
-def log_sigmas(power: Array) -> tuple[Array, Array]:
-    """Return ln sigma at `LOG_RADII` and at 8 Mpc/h, for a `LinearField.power`."""
-    log_sigma = 0.5 * np.log(integrate(power, spheres().weights))
-    return log_sigma[..., :-1].copy(), log_sigma[..., -1].copy()
+_FIELD_SIZE = Field.SIZE
 
 
-def linear_field(request: Request, history: History, nodes: Nodes) -> LinearField:
-    """Return the `LinearField` for ``request``, which has this ``history`` and ``nodes``."""
-    point, recipe = request.point, request.recipe
-    k = before_tail() if recipe.power_law_tail else spheres().k
-    power = cold = tabulate(point, k, nodes.z, request.pair)
-    f_nu = neutrino_fraction(point.bgs, len(nodes.z))
-    if recipe.fitted_cold:
-        log_growth = history.log_growth[:, nodes.steps].copy()
-        cold = fitted_cold_power(point.bgs, log_growth, k, power, False)
-    elif request.pair != COLD_MATTER and f_nu.any():
-        cold = tabulate(point, k, nodes.z, COLD_MATTER)
+@inline
+def is_nonlinear(row: Array, recipe: Array) -> bool:
+    """Tell whether the `Field` ``row`` keeps its haloes, by the `Recipe` row ``recipe``."""
+    return Field(row).excess > 0 or not Recipe(recipe).needs_collapse
+
+
+@inline
+def _fill_spectra(
+    bg: Array, rules: Array, k: Array, own: Array, cold: Array, spectra: Array
+) -> float:
+    """Set the rows `COLD` and `_OWN` of ``spectra``, and return f_nu."""
+    recipe, f_nu = Recipe(rules), neutrino_fraction(bg)
+    low, high = 0.0, math.inf
     if recipe.measures_neutrinos:
-        f_nu = unclustered_fraction(point, nodes.z, power)
-        cold = np.minimum(np.maximum(cold, power), power / (1 - f_nu[..., None]) ** 2)
+        f_nu = unclustered_fraction(bg, own, cold)
+        low, high = 1.0, 1 / (1 - f_nu) ** 2
+    for j in range(0, len(k), WIDTH):
+        power = read(own, j, WIDTH)
+        write(spectra, (_OWN, j), power)
+        write(spectra, (COLD, j), min(max(read(cold, j, WIDTH), low * power), high * power))
     if recipe.power_law_tail:
-        power = with_tail(power)
-        cold = with_tail(cold)
-    return LinearField(nodes, history, power, *log_sigmas(cold), f_nu)
-
-
-@cache
-def _displacement_weights(radius: float) -> Array:
-    k, log_step, _ = spheres()
-    window = top_hat_squared(k * radius) if radius else 1.0
-    return (k * window * (log_step / (6 * math.pi**2)))[None]
-
-
-def log_dispersion(field: LinearField, radius: float = 0.0) -> Array:
-    """Return ln sigma_v^2, the variance of displacements along one axis, in (Mpc/h)^2.
-
-    Args:
-        field: The linear field.
-        radius: That of the sphere over which it is averaged, in Mpc/h.
-
-    Returns:
-        An array with axes (cosmology, node).
-    """
-    return np.log(integrate(field.power, _displacement_weights(radius))[..., 0])
+        continue_as_power_law(k, spectra[_OWN])
+        continue_as_power_law(k, spectra[COLD])
+    return f_nu
 
 
 @kernel
-def _collapse_scale(
-    bgs: Array, log_sigma: Array, threshold: Array, least_mass: float, hold: bool
+def _fields(
+    bgs: Array,
+    scale: Array,
+    tables: Array,
+    cold_tables: Array,
+    z: Array,
+    rules: Array,
+    fit_haloes: bool,
+    k: Array,
+    top_hats: Array,
 ) -> tuple[Array, Array, Array]:
-    """Return ln R at which sigma is delta_c, n_eff, and ln(sigma / delta_c) of ``least_mass``.
-
-    With ``hold``, n_eff is taken at no less than that mass. As in CAMB, it is kept
-    from n_s - 4 to n_s.
-    """
-    size = threshold.shape
-    log_radius, n_eff, excess = np.empty(size), np.empty(size), np.empty(size)
+    recipe = Recipe(rules)
+    history, fields = histories(bgs, recipe.flat_growth), np.empty((len(bgs), len(z), _FIELD_SIZE))
+    log_sigma = np.empty((len(bgs), len(z), _OWN, TOP_HATS))
+    own, cold = sample(bgs, scale, tables, k), sample(bgs, scale, cold_tables, k)
+    spectra, sums = np.empty((_SPECTRA, len(k))), np.empty((_SPECTRA, TOP_HATS))
     for b in range(len(bgs)):
-        tilt = Background(bgs[b]).n_s
-        lightest = (log_radius_of(bgs[b], least_mass) - LOG_RADII[MARGIN]) / RADIUS_STEP
-        for n in range(threshold.shape[1]):
-            row, level = log_sigma[b, n], math.log(threshold[b, n])
-            place = crossing(row[MARGIN:-MARGIN], level)
-            log_radius[b, n] = LOG_RADII[MARGIN] + RADIUS_STEP * place
-            index = -3 - 2 * value_at(
-                slope(row), max(place, lightest) if hold else place
-            )
-            n_eff[b, n] = min(max(index, tilt - 4), tilt)
-            excess[b, n] = value_at(row, lightest + MARGIN) - level
-    return log_radius, n_eff, excess
+        bg, counts = bgs[b], Background(bgs[b]).nu_count
+        for n in range(len(z)):
+            field = Field(fields[b, n])
+            field.step = step_of(z[n])
+            field.f_nu = _fill_spectra(bg, rules, k, own[b, n], cold[b, n], spectra)
+            grown = value_at(history[b, LOG_GROWTH], field.step)
+            if recipe.fitted_cold:
+                species = counts[0] + counts[1] + counts[2]
+                fill_fitted_cold(bg, grown, k, own[b, n], species, spectra[COLD])
+            if fit_haloes and recipe.fitted_mass_function:
+                fill_fitted_cold(bg, grown, k, own[b, n], 1.0, spectra[OF_HALOES])
+            else:
+                for j in range(0, len(k), WIDTH):
+                    write(spectra, (OF_HALOES, j), read(spectra, (COLD, j), WIDTH))
+            fill_product(spectra, _SPECTRA, top_hats, sums)
+            for row in range(_OWN):
+                for i in range(0, TOP_HATS, WIDTH):
+                    write(log_sigma, (b, n, row, i), 0.5 * log(read(sums, (row, i), WIDTH)))
+            field.log_sigma8 = log_sigma[b, n, COLD, EIGHT]
+            field.own_sigma8 = math.sqrt(sums[_OWN, EIGHT])
+            field.log_sigma_v2, field.log_flow = log(sums[_OWN, DISPLACEMENT]), log(sums[_OWN, FLOW])
+    return history, fields, log_sigma
 
 
-def collapsing(
-    request: Request, field: LinearField, threshold: Array
-) -> tuple[Mask, Array]:
-    """Return where the spectrum is nonlinear, and n_eff of the haloes that are collapsing.
-
-    Args:
-        request: The cosmologies and redshifts.
-        field: Their linear field.
-        threshold: delta_c, with axes (cosmology, node).
-
-    Returns:
-        Two arrays with axes (cosmology, z): one of booleans, and one of numbers.
-    """
-    bgs, recipe, nodes = request.point.bgs, request.recipe, field.nodes
-    _, n_eff, excess = _collapse_scale(
-        bgs, field.log_sigma, threshold, recipe.lightest_halo, not recipe.needs_collapse
-    )
-    least = 0.0 if recipe.needs_collapse else -math.inf
-    return nodes.spread(excess) > least, nodes.spread(n_eff)
-
-
-def log_collapse_radius(
-    request: Request, field: LinearField, threshold: Array
-) -> Array:
-    """Return ln R, in Mpc/h, of the sphere whose cold matter has sigma = delta_c.
+def linear_fields(request: Request, fit_haloes: bool) -> tuple[Array, Array, Array]:
+    """Return what HMcode needs of the linear density field, at a request's nodes.
 
     Args:
         request: The cosmologies and redshifts.
-        field: Their linear field.
-        threshold: delta_c, with axes (cosmology, node).
+        fit_haloes: Whether this version of HMcode follows `Recipe.fitted_mass_function`.
 
     Returns:
-        An array with axes (cosmology, z), which is -inf where not even the recipe's
-        lightest haloes have collapsed.
+        The `histories`; `Field` rows, with axes (cosmology, node, field); and ln sigma, with
+        axes (cosmology, node, `COLD` or `OF_HALOES`, radius).
     """
-    log_sigma, _ = log_sigmas(
-        tabulate(request.point, spheres().k, request.z, COLD_MATTER)
+    point, spheres = request.point, request.spheres
+    return _fields(
+        point.bgs,
+        point.scale,
+        request.tables(request.pair),
+        request.tables(COLD_MATTER),
+        request.nodes,
+        request.recipe,
+        fit_haloes and not request.cold,
+        spheres.k,
+        spheres.top_hats,
     )
-    wanted = np.sqrt(field.nodes.spread(threshold**2))
-    bgs, mass = request.point.bgs, request.recipe.lightest_halo
-    log_radius, _, excess = _collapse_scale(bgs, log_sigma, wanted, mass, False)
-    return np.where(excess > 0, log_radius, -np.inf)

@@ -1,20 +1,15 @@
 """How much matter there is, and how much of it is cold, as the models count it."""
 
 import math
-from functools import cache
 
-import numpy as np
-
-from ...background.distances import densities_at
-from ...background.friedmann import DARK, NU_MATTER, TOTAL, Background
+from ...background.friedmann import Background, densities_of
 from ...core.arrays import Array
 from ...core.jit import inline, kernel
+from ...core.lanes import WIDTH
+from ...core.rows import read, write
 from ...core.vector_math import exp, log
-from ..fields import COLD_MATTER, LinearSpectrum
-from .tables import spheres, tabulate
+from .spheres import PROBES
 
-# In h/Mpc: about the scale of a galaxy's halo.
-_K_UNCLUSTERED = 3.0
 #: In (Msun/h) / (Mpc/h)^3.
 CRITICAL_DENSITY = 2.775e11
 
@@ -35,109 +30,70 @@ def log_radius_of(bg: Array, mass: float) -> float:
         mass: In Msun/h.
     """
     density = CRITICAL_DENSITY * matter_density(bg) / Background(bg).h ** 2
-    return math.log(3 * mass / (4 * math.pi * density)) / 3
+    return log(3 * mass / (4 * math.pi * density)) / 3
 
 
-@kernel
-def neutrino_fraction(bgs: Array, size: int) -> Array:
-    """Return f_nu = Omega_nu / Omega_m today, with the shape (cosmology, ``size``).
-
-    Args:
-        bgs: A `Background` row for each cosmology.
-        size: How many times to repeat each value, such as once for each redshift.
-    """
-    out = np.empty((len(bgs), size))
-    for b in range(len(bgs)):
-        out[b].fill(Background(bgs[b]).omega_nu / matter_density(bgs[b]))
-    return out
+@inline
+def neutrino_fraction(bg: Array) -> float:
+    """Return f_nu = Omega_nu / Omega_m today, for the `Background` row ``bg``."""
+    return Background(bg).omega_nu / matter_density(bg)
 
 
-@cache
-def _around_unclustered() -> tuple[slice, Array]:
-    """Return the two of `spheres`' k around `_K_UNCLUSTERED`, and their weights."""
-    k, log_step, _ = spheres()
-    i, t = divmod(math.log(_K_UNCLUSTERED / k[0]) / log_step, 1)
-    return slice(int(i), int(i) + 2), np.array([1 - t, t])
-
-
-def unclustered_fraction(point: LinearSpectrum, z: Array, total: Array) -> Array:
+@inline
+def unclustered_fraction(bg: Array, total: Array, cold: Array) -> float:
     """Return CAMB's f_nu: the share of matter that does not cluster at 3 h/Mpc.
 
     Args:
-        point: The cosmologies.
-        z: Redshifts.
-        total: The spectrum of all matter there, on the first k of `spheres`.
-
-    Returns:
-        An array with axes (cosmology, z).
+        bg: A `Background` row.
+        total: The spectrum of all matter, at the k of the `Spheres`.
+        cold: That of cold matter.
     """
-    most = neutrino_fraction(point.bgs, len(z))
-    if not most.any():
-        return most
-    part, weights = _around_unclustered()
-    cold = tabulate(point, spheres().k[part], z, COLD_MATTER)
-    return np.minimum(
-        np.maximum(1 - np.sqrt(total[..., part] / cold) @ weights, 0), most
-    )
+    missing = 1 - math.sqrt(total[-len(PROBES)] / cold[-len(PROBES)])
+    return min(max(missing, 0.0), neutrino_fraction(bg))
 
 
 @kernel
-def fitted_cold_power(
-    bgs: Array, log_growth: Array, k: Array, total: Array, one_species: bool
-) -> Array:
-    """Return cold matter's spectrum as Eisenstein and Hu (1999, Eq. 11-14) fitted it.
+def fill_fitted_cold(
+    bg: Array, log_growth: float, k: Array, total: Array, species: float, out: Array
+) -> None:
+    """Work out cold matter's spectrum as Eisenstein and Hu (1999, Eq. 11-14) fitted it.
 
     Args:
-        bgs: The backgrounds.
-        log_growth: ln g, with axes (cosmology, z); g is a at early times.
-        k: In h/Mpc.
-        total: The spectrum of all matter, with axes (cosmology, z, k).
-        one_species: Take the mass to be in one species, however many share it.
+        bg: A `Background` row.
+        log_growth: ln g, where g is a at early times.
+        k: That of the `Spheres`.
+        total: The spectrum of all matter there.
+        species: How many neutrinos share the mass.
+        out: Receives the result.
     """
-    out, streaming = total.copy(), np.empty(len(k))
-    for b in range(len(bgs)):
-        cosmo, omega_m = Background(bgs[b]), matter_density(bgs[b])
-        f_nu, theta = cosmo.omega_nu / omega_m, cosmo.T_cmb / 2.7
-        if f_nu < 1e-9:
-            continue
-        species = 1.0 if one_species else sum(cosmo.nu_count)
-        q_per_k = cosmo.h * theta**2 / omega_m * species / f_nu
-        y_per_k2 = 17.2 * f_nu * (1 + 0.488 * f_nu ** (-7 / 6)) * q_per_k**2
-        for j in range(len(k)):
-            streaming[j] = exp(-0.7 * log(1 + y_per_k2 * k[j] ** 2))
-        power = (5 - math.sqrt(25 - 24 * f_nu)) / (4 * 0.7)
-        floor = (1 - f_nu) ** (1 / power)
-        for n in range(total.shape[1]):
-            since_equality = (1 + 2.5e4 * omega_m / theta**4) * exp(log_growth[b, n])
-            growth, row = since_equality**0.7, out[b, n]
-            for j in range(len(k)):
-                infall = growth * streaming[j]
-                row[j] *= exp(2 * power * log((1 + infall) / (floor + infall)))
-    return out
+    cosmo, omega_m = Background(bg), matter_density(bg)
+    f_nu, theta = max(neutrino_fraction(bg), 1e-15), cosmo.T_cmb / 2.7
+    q_per_k = cosmo.h * theta**2 / omega_m * species / f_nu
+    y_per_k2 = 17.2 * f_nu * (1 + 0.488 * exp(-7 / 6 * log(f_nu))) * q_per_k**2
+    power = 24 * f_nu / (5 + math.sqrt(25 - 24 * f_nu)) / (4 * 0.7)
+    floor = exp(math.log1p(-f_nu) / power)
+    since_equality = log(1 + 2.5e4 * omega_m / theta**4) + log_growth
+    for j in range(0, len(k), WIDTH):
+        infall = exp(0.7 * (since_equality - log(1 + y_per_k2 * read(k, j, WIDTH) ** 2)))
+        write(out, j, (1 + infall) / (floor + infall))
+    for j in range(0, len(k), WIDTH):
+        write(out, j, read(total, j, WIDTH) * exp(2 * power * log(read(out, j, WIDTH))))
 
 
 @kernel
-def shares(bgs: Array, z: Array, counts_radiation: bool) -> tuple[Array, Array]:
-    """Return Omega_m(z) and Omega_w(z), each with axes (cosmology, z).
+def shares(bg: Array, z: float, counts_radiation: float) -> tuple[float, float]:
+    """Return Omega_m(z) and Omega_w(z).
 
     Args:
-        bgs: The backgrounds.
-        z: Redshifts.
+        bg: A `Background` row.
+        z: The redshift.
         counts_radiation: See `Recipe`.
     """
-    matter, dark = np.empty((len(bgs), len(z))), np.empty((len(bgs), len(z)))
-    for b in range(len(bgs)):
-        cosmo, rho = Background(bgs[b]), densities_at(bgs[b], z)
-        for m in range(len(z)):
-            a = 1 / (1 + z[m])
-            cold = (cosmo.omega_b + cosmo.omega_cdm) * a
-            curved = cosmo.Omega_k * (cosmo.h * a) ** 2
-            if counts_radiation:
-                slow = rho[NU_MATTER, m] + rho[NU_MATTER + 1, m] + rho[NU_MATTER + 2, m]
-                matter[b, m] = (cold + slow) / rho[TOTAL, m]
-                dark[b, m] = (rho[DARK, m] + curved) / rho[TOTAL, m]
-            else:
-                total = cold + cosmo.omega_nu * a + curved + rho[DARK, m]
-                matter[b, m] = (cold + cosmo.omega_nu * a) / total
-                dark[b, m] = rho[DARK, m] / total
-    return matter, dark
+    cosmo, a = Background(bg), 1 / (1 + z)
+    rho, cold = densities_of(bg, a, log(a)), (cosmo.omega_b + cosmo.omega_cdm) * a
+    curved = cosmo.Omega_k * (cosmo.h * a) ** 2
+    if counts_radiation:
+        slow = rho.nu_matter[0] + rho.nu_matter[1] + rho.nu_matter[2]
+        return (cold + slow) / rho.total, (rho.dark + curved) / rho.total
+    total = cold + cosmo.omega_nu * a + curved + rho.dark
+    return (cold + cosmo.omega_nu * a) / total, rho.dark / total

@@ -9,10 +9,11 @@ import numpy as np
 from ...background.friedmann import Background
 from ...core.arrays import Array
 from ...core.errors import DomainError, InputError
-from ..fields import COLD_MATTER, TOTAL_MATTER, LinearSpectrum, Pair
+from ...core.vector_math import all_positive
+from ..fields import TOTAL_MATTER, LinearSpectrum, Pair
 from ..gravity.base import Gravity
 from . import feedback, halofit, hmcode2016, hmcode2020
-from .recipes import Request, recipe_of
+from .request import Request
 
 #: From this redshift on, every model gives the linear spectrum: nothing has collapsed.
 Z_LINEAR = 500.0
@@ -55,7 +56,7 @@ class NonlinearModel:
         non_linear: CLASS's value for its family.
         hmcode_version: CLASS's values for it within that family, likewise.
         classy_number: classy's ``nonlinear_method``.
-        apply: Makes a `Request`'s linear spectrum, at k in 1/Mpc, nonlinear in place.
+        compute: Gives a `Request`'s spectrum at k in 1/Mpc, as `power` does.
         log_radius: Gives ln of a `Request`'s nonlinear radius in Mpc/h, or -inf.
         parameters: The numbers that it reads.
         presets: CLASS's named sets of their values.
@@ -70,7 +71,7 @@ class NonlinearModel:
     non_linear: str
     hmcode_version: tuple[str, ...] = ()
     classy_number: int
-    apply: Callable[[Request, Array, Array], None]
+    compute: Callable[[Request, Array], Array]
     log_radius: Callable[[Request], Array]
     parameters: tuple[Parameter, ...] = ()
     presets: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
@@ -100,18 +101,8 @@ class NonlinearModel:
         return values
 
     def _request(self, point: LinearSpectrum, z: Array, pair: Pair) -> Request:
-        check_gravity(point.gravity)
-        recipe = recipe_of(point)
-        own = pair == COLD_MATTER and recipe.models_cold_matter
-        return Request(
-            point,
-            z,
-            pair if own else TOTAL_MATTER,
-            recipe,
-            self._values(point),
-            self.z_infinity or Z_LINEAR,
-            self.fluid,
-        )
+        values = self._values(point) if self.parameters else {}
+        return Request(point, z, pair, values, self.z_infinity or Z_LINEAR, self.fluid)
 
     def power(
         self, point: LinearSpectrum, k: Array, z: Array, pair: Pair = TOTAL_MATTER
@@ -128,27 +119,26 @@ class NonlinearModel:
         Raises:
             DomainError: If the model has no answer for some cosmology.
         """
-        request = self._request(point, z, pair)
+        check_gravity(point.gravity)
         if not len(k) * len(z):
             return np.empty((len(point.bgs), len(z), len(k)))
-        result = point.power(k, z, request.pair)
-        rest = None if pair == request.pair else point.power(k, z, pair) / result
-        late = z < min(request.z_infinity, Z_LINEAR)
-        with np.errstate(all="ignore"):
-            if late.all():
-                self.apply(request, k, result)
-            else:
-                # The models may step at z_infinity, so no interpolation may span it.
-                for era in filter(np.any, (late, ~late & (z < Z_LINEAR))):
-                    part = result.compress(era, axis=1)
-                    self.apply(request._replace(z=z[era]), k, part)
-                    result[:, era] = part
-        if not 0 < result.min() <= result.max() < np.inf:
+        request = self._request(point, z, pair)
+        step = min(request.z_infinity, Z_LINEAR)
+        if max(z.tolist()) < step:
+            result = self.compute(request, k)
+        else:
+            # The models may step at z_infinity, so each era is worked out apart.
+            result = point.power(k, z, request.pair)
+            for era in filter(np.any, (z < step, (step <= z) & (z < Z_LINEAR))):
+                result[:, era] = self.compute(self._request(point, z[era], pair), k)
+        if not all_positive(result):
             raise DomainError(
                 f"{self.name} has no finite, positive spectrum here.",
                 "a finite nonlinear spectrum",
             )
-        return result if rest is None else result * rest
+        if pair != request.pair:
+            result *= point.power(k, z, pair) / point.power(k, z, request.pair)
+        return result
 
     def scale(
         self, point: LinearSpectrum, z: Array, pair: Pair = TOTAL_MATTER
@@ -164,12 +154,14 @@ class NonlinearModel:
             z: A 1-D array of redshifts.
             pair: All matter or cold matter.
         """
+        check_gravity(point.gravity)
         result, era = np.full(len(z), np.inf), z < Z_LINEAR
-        request = self._request(point, z[era], pair)
         if era.any():
-            result[era] = Background(point.bgs).h[0] * np.exp(
-                -self.log_radius(request)[0]
-            )
+            request = self._request(point, z[era], pair)
+            request.skip_nodes()
+            # The radius does not depend on Dolag's correction, which only some z have.
+            request.z_infinity = 0.0
+            result[era] = Background(point.bgs).h[0] * np.exp(-self.log_radius(request)[0])
         return result
 
 
@@ -191,7 +183,7 @@ _TABLE = (
         halofit_version=("takahashi", "4"),
         non_linear="halofit",
         classy_number=1,
-        apply=halofit.apply,
+        compute=halofit.power,
         log_radius=halofit.log_radius,
     ),
     NonlinearModel(
@@ -199,8 +191,8 @@ _TABLE = (
         halofit_version=("mead2016", "mead", "5"),
         # CLASS's "2015" is the model of 2016 too, unlike CAMB's.
         hmcode_version=("2016", "2015", "16", "15"),
-        apply=hmcode2016.apply,
-        log_radius=hmcode2016.log_radius,
+        compute=hmcode2016.VERSION.power,
+        log_radius=hmcode2016.VERSION.log_radius,
         parameters=(
             Parameter(
                 "c_min", 3.13, 0.1, 20, {"class": "c_min", "camb": "HMCode_A_baryon"}
@@ -228,8 +220,8 @@ _TABLE = (
         name="hmcode2020",
         halofit_version=("mead2020", "9"),
         hmcode_version=("2020", "20"),
-        apply=hmcode2020.apply,
-        log_radius=hmcode2020.log_radius,
+        compute=hmcode2020.VERSION.power,
+        log_radius=hmcode2020.VERSION.log_radius,
         **_HMCODE,
     ),
     NonlinearModel(
@@ -239,8 +231,8 @@ _TABLE = (
             *("2020_baryonic_feedback", "2020_baryonic", "2020_baryon"),
             *("2020baryonic", "2020baryon"),
         ),
-        apply=feedback.apply,
-        log_radius=hmcode2020.log_radius,
+        compute=feedback.VERSION.power,
+        log_radius=feedback.VERSION.log_radius,
         # It was fitted from 7.6 to 8.0. Beyond this range its concentration or its
         # stellar mass soon turns negative.
         parameters=(

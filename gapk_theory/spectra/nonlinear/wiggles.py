@@ -4,63 +4,75 @@ They are what a Gaussian filter in ln k removes from the ratio of P to Eisenstei
 Hu's spectrum without wiggles. Their share of P is taken today.
 """
 
-import math
-from functools import cache
-
 import numpy as np
 
-from ...background.friedmann import Background, columns
+from ...background.friedmann import Background
 from ...core.arrays import Array
-from ...core.jit import kernel
-from ...core.vector_math import log
+from ...core.constants import T_CMB
+from ...core.jit import inline, kernel
+from ...core.lanes import WIDTH, Lanes, if_above
+from ...core.rows import read, read_some, total, write, write_some
+from ...core.vector_math import exp, log, logs_of
 from ...formulas.baselines import eisenstein_hu_zero_baryon
-from ..fields import TODAY, LinearSpectrum, Pair
-from .tables import spheres, value_at
+from .matter import matter_density
+from .request import Request
+from .spheres import WIGGLES_END, WIGGLES_START, integrate, sample
+from .tables import value_at
 
-# The filter's width in ln k, and the range of k that has wiggles, in h/Mpc.
-_SMOOTHING, _K_MIN, _K_MAX = 0.25, 5e-3, 5.0
 
-
-@cache
-def _filter() -> tuple[Array, Array]:
-    """Return k in h/Mpc, and the matrix that smooths a row there from the right."""
-    k = spheres().k
-    k = k[(k > _K_MIN / 3) & (k < _K_MAX * 3)]
-    gaps = np.abs(np.log(k[:, None] / k)) / _SMOOTHING
-    weights = np.exp(-0.5 * np.minimum(gaps, 20) ** 2)
-    return k, weights / weights.sum(axis=0)
+@inline
+def _no_wiggles(bg: Array, k: Lanes, log_k: Lanes) -> Lanes:
+    """Return Eisenstein and Hu's P, in any unit, at k in 1/Mpc."""
+    cosmo = Background(bg)
+    transfer = eisenstein_hu_zero_baryon(k, cosmo.omega_b, matter_density(bg), T_CMB)
+    return exp(cosmo.n_s * log_k) * transfer**2
 
 
 @kernel
-def _share(table_k: Array, smooth: Array, h: Array, k: Array, ratio: Array) -> Array:
-    out, log_step = np.zeros(ratio.shape), math.log(table_k[1] / table_k[0])
-    for b in range(len(h)):
-        row = smooth[b]
-        for j in range(len(k)):
-            k_h = k[j] / h[b]
-            if _K_MIN < k_h < _K_MAX:
-                level = value_at(row, log(k_h / table_k[0]) / log_step)
-                out[b, j] = (1 - level / ratio[b, j]) * (1 - (k_h / _K_MAX) ** 2)
+def _share(
+    bgs: Array,
+    scale: Array,
+    tables: Array,
+    table_k: Array,
+    smoothing: Array,
+    smooth_k: tuple[float, float],
+    k: Array,
+    power: Array,
+    today: int,
+) -> Array:
+    ratios, table_log_k = sample(bgs, scale, tables, table_k), logs_of(table_k)
+    for b in range(len(bgs)):
+        bg, h = bgs[b], Background(bgs[b]).h
+        for j in range(0, len(table_k), WIDTH):
+            smooth = _no_wiggles(bg, h * read(table_k, j, WIDTH), log(h) + read(table_log_k, j, WIDTH))
+            write(ratios, (b, 0, j), read(ratios, (b, 0, j), WIDTH) / (h**3 * smooth))
+    levels, log_k = integrate(ratios, smoothing), logs_of(k)
+    out, (first, step) = np.empty((len(bgs), len(k))), smooth_k
+    for b in range(len(bgs)):
+        bg, h = bgs[b], Background(bgs[b]).h
+        for j in range(0, len(k), WIDTH):
+            at, log_at = read_some(k, j, WIDTH), read_some(log_k, j, WIDTH)
+            fade = if_above(at, WIGGLES_START * h, max(1 - (at / (WIGGLES_END * h)) ** 2, 0.0), 0.0)
+            if total(fade) > 0:
+                level = value_at(levels[b, 0], (log_at - (log(h) + first)) / step)
+                smooth = level * _no_wiggles(bg, at, log_at)
+                share = 1 - smooth / read_some(power, (b, today, j), WIDTH)
+                fade = if_above(fade, 0.0, fade * share, 0.0)
+            write_some(out, (b, j), fade)
     return out
 
 
-def wiggle_share(point: LinearSpectrum, k: Array, pair: Pair) -> Array:
+def wiggle_share(request: Request, k: Array, power: Array) -> Array:
     """Return the share of P that is wiggle, with axes (cosmology, k).
 
     Args:
-        point: The cosmologies.
+        request: The cosmologies, with today among its times.
         k: In 1/Mpc.
-        pair: What it is the spectrum of.
+        power: The linear spectrum, with axes (cosmology, those times, k).
     """
-    table_k, weights = _filter()
-    cosmo, h = columns(point.bgs), Background(point.bgs).h.copy()
-    on_table = point.power(table_k, TODAY, pair, in_h=True)[:, 0]
-    ratio = np.concatenate([on_table, point.power(k, TODAY, pair)[:, 0]], axis=1)
-    both = np.empty(ratio.shape)
-    both[:, : len(table_k)], both[:, len(table_k) :] = table_k * cosmo.h, k
-    omega_m = cosmo.omega_b + cosmo.omega_cdm + cosmo.omega_nu
-    ratio /= (
-        both**cosmo.n_s * eisenstein_hu_zero_baryon(both, cosmo.omega_b, omega_m) ** 2
-    )
-    smooth = ratio[:, : len(table_k)].dot(weights)
-    return _share(table_k, smooth, h, k, ratio[:, len(table_k) :].copy())
+    point, spheres, today = request.point, request.spheres, request.today
+    tables = point.table(request.times, request.pair)
+    if tables.shape[1] > 1:
+        tables = tables[:, today : today + 1].copy()
+    weights = spheres.smoothing, spheres.smooth_k
+    return _share(point.bgs, point.scale, tables, spheres.k, *weights, k, power, today)

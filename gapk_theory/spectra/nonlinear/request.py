@@ -1,0 +1,75 @@
+"""What a nonlinear model is asked for, and the linear tables from which it starts."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ...core.arrays import Array
+from ..fields import COLD_MATTER, TOTAL_MATTER, LinearSpectrum, Pair
+from .nodes import redshift_nodes
+from .recipes import RECIPES, Recipe
+from .spheres import spheres
+
+
+class Request:
+    """What a model is asked for.
+
+    Args:
+        point: The cosmologies.
+        z: Redshifts, all on one side of ``z_infinity``.
+        pair: The spectrum that is wanted.
+        values: The model's parameters, each with one value for each cosmology.
+        z_infinity: The early redshift of Dolag's correction, which ends there.
+        fluid: Whether CLASS's input makes dark energy a fluid, even at w = -1.
+
+    Attributes:
+        recipe: The `Recipe` row to follow.
+        spheres: The sums over k.
+        cold: Whether the model is to be of cold matter, and not of all matter.
+        pair: That spectrum.
+        times: ``z``, then today unless that is the first; one solution serves them all.
+        today: The place of today among them.
+        nodes: The redshifts at which the model is worked out: ``z``, but for format 1.
+    """
+
+    def __init__(
+        self,
+        point: LinearSpectrum,
+        z: Array,
+        pair: Pair,
+        values: Mapping[str, Array],
+        z_infinity: float,
+        fluid: bool,
+    ) -> None:
+        self.point, self.values = point, values
+        self.z_infinity, self.fluid = z_infinity, fluid
+        first_format = point.coefficients_format == 1
+        self.recipe, self.spheres = RECIPES[point.dialect, first_format], spheres(first_format)
+        self.cold = pair == COLD_MATTER and bool(Recipe(self.recipe).models_cold_matter)
+        self.pair = COLD_MATTER if self.cold else TOTAL_MATTER
+        self.z = self.times = self.nodes = z
+        self.today, self._weights = 0, None
+        if first_format:
+            self.nodes, self._weights = redshift_nodes(z.tobytes())
+
+    @property
+    def dolag_redshift(self) -> float:
+        """``z_infinity``; or 0 if the redshifts are past it, and have no correction."""
+        return self.z_infinity if self.z[0] < self.z_infinity else 0.0
+
+    def include_today(self) -> None:
+        """Make sure that today is among the ``times``."""
+        if self.z[0]:
+            self.today, self.times = len(self.z), np.array([*self.z.tolist(), 0.0])
+
+    def skip_nodes(self) -> None:
+        """Work the model out at ``z`` itself, whatever the format."""
+        self.nodes, self._weights = self.z, None
+
+    def tables(self, pair: Pair) -> Array:
+        """Return `Point.table` of a ``pair``, whose first redshifts are the ``nodes``."""
+        return self.point.table(self.times if self._weights is None else self.nodes, pair)
+
+    def spread(self, table: Array) -> Array:
+        """Take ``table``, whose last axis but one is the nodes, to ``z``."""
+        return table if self._weights is None else self._weights @ table
