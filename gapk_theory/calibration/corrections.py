@@ -35,7 +35,7 @@ _SIZES = {
 }
 _TERMS = largest_terms(_SIZES, 240)
 # The numbers of amplitudes and of shapes: for CAMB, and for what is added to that.
-_RANKS = {"camb": (28, 36), "class": (10, 16), "comoving": (8, 10)}
+_RANKS = {"camb": (28, 36), "class": (20, 28), "comoving": (8, 10)}
 # The times at which the B-splines are fitted, and their values there.
 _TIMES = np.linspace(0, SPLINES - 3, 4 * (SPLINES - 3) + 1)
 _BASIS = BSpline.design_matrix(_TIMES, np.arange(-3.0, SPLINES + 1), 3).toarray()

@@ -1,6 +1,7 @@
 """The runs of CLASS and CAMB from which the shipped coefficients are fitted and tested."""
 
 import math
+from dataclasses import replace
 
 from ..background.domain import EARLY_DARK_ENERGY
 from ..formulas.models import STANDARD_ATOMS, STANDARD_RADIATION
@@ -103,7 +104,7 @@ TESTING = _named(
     camb_sample("test_camb_paper", BOXES["paper"], 60),
     camb_sample("test_camb_survey", BOXES["survey"], 100),
     camb_sample("test_camb_wide", BOXES["wide"], 100),
-    camb_sample("test_camb_whole_deep", BOXES["whole"], 120, K_MAX_DEEP),
+    replace(camb_sample("test_camb_whole_deep", BOXES["whole"], 120, K_MAX_DEEP), seed=2),
 )
 
 _HORIZON = BOXES["horizon"].ranges

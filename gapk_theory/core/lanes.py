@@ -53,7 +53,9 @@ def splat(builder: Any, number: Any) -> Any:
     """Return an LLVM vector with ``number`` in every place."""
     empty = ir.Constant(ir.VectorType(number.type, PART), None)
     first = builder.insert_element(empty, number, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, empty, ir.VectorType(ir.IntType(32), PART)(None))
+    return builder.shuffle_vector(
+        first, empty, ir.VectorType(ir.IntType(32), PART)(None)
+    )
 
 
 def parts_of(builder: Any, lanes: Any) -> list[Any]:
@@ -76,7 +78,9 @@ def elementwise(function: Any, build: Callable[..., Any], count: int) -> None:
 
     def result(*given: Any) -> Any:
         wide = {kind for kind in given if isinstance(kind, LanesType)}
-        plain = all(isinstance(k, LanesType | types.Float | types.Integer) for k in given)
+        plain = all(
+            isinstance(k, LanesType | types.Float | types.Integer) for k in given
+        )
         return wide.pop() if plain and len(wide) == 1 else None
 
     typers = [lambda x: result(x), lambda x, y: result(x, y)]
@@ -95,7 +99,9 @@ def elementwise(function: Any, build: Callable[..., Any], count: int) -> None:
 
     lower_builtin(function, LanesType, *[types.Any] * (count - 1))(lower)
     if count > 1:
-        lower_builtin(function, types.Number, LanesType, *[types.Any] * (count - 2))(lower)
+        lower_builtin(function, types.Number, LanesType, *[types.Any] * (count - 2))(
+            lower
+        )
 
 
 def _own(name: str) -> Callable[..., Any]:

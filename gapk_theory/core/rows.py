@@ -219,7 +219,9 @@ def total(_context: Any, lanes: Any) -> Any:
 
 
 def _shuffled(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(first, second, ir.VectorType(_SMALL, len(order))(order))
+    return builder.shuffle_vector(
+        first, second, ir.VectorType(_SMALL, len(order))(order)
+    )
 
 
 @intrinsic
@@ -244,9 +246,12 @@ def four_at(_context: Any, array: Any, index: Any, places: Any) -> Any:
 
         def transposed(part: Any) -> list[Any]:
             offsets = builder.fptosi(part, ir.VectorType(_SMALL, PART))
-            rows = [load(builder.extract_element(offsets, _SMALL(i))) for i in range(PART)]
+            rows = [
+                load(builder.extract_element(offsets, _SMALL(i))) for i in range(PART)
+            ]
             a, b, c, d = (
-                _shuffled(builder, rows[i], rows[i + 4], list(range(8))) for i in range(4)
+                _shuffled(builder, rows[i], rows[i + 4], list(range(8)))
+                for i in range(4)
             )
             even, odd = [0, 8, 2, 10, 4, 12, 6, 14], [1, 9, 3, 11, 5, 13, 7, 15]
             low, high = [0, 1, 8, 9, 4, 5, 12, 13], [2, 3, 10, 11, 6, 7, 14, 15]

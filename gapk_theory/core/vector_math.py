@@ -101,15 +101,25 @@ def logs_of(values: Array) -> Array:
     return logs
 
 
-@inline
+@kernel
 def fill_product(left: Array, count: int, right: Array, out: Array) -> None:
     """Fill the first ``count`` rows of ``out`` with those of ``left @ right``.
 
-    Four rows share each reading of ``right``. A row is rounded the same way wherever it
-    stands.
+    Four rows share each reading of ``right``.
     """
+    if count == 1:
+        for start in range(0, right.shape[1], STRIP):
+            j, a = min(start, right.shape[1] - STRIP), repeat(0.0, STRIP)
+            for n in range(len(right)):
+                a += left[0, n] * read(right, (n, j), STRIP)
+            write(out, (0, j), a)
+        return
     for i in range(0, count, 4):
-        second, third, fourth = min(i + 1, count - 1), min(i + 2, count - 1), min(i + 3, count - 1)
+        second, third, fourth = (
+            min(i + 1, count - 1),
+            min(i + 2, count - 1),
+            min(i + 3, count - 1),
+        )
         for start in range(0, right.shape[1], STRIP):
             j = min(start, right.shape[1] - STRIP)
             a = b = c = d = repeat(0.0, STRIP)

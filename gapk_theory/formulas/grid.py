@@ -101,4 +101,9 @@ def grid(refinement: int = 1) -> Grid:
     wanted = np.linspace(0, NODES - 1, (NODES - 1) * refinement + 1)
     log_x = _SPACING.log_x_at(wanted)
     x = np.exp(log_x)
-    return Grid(x, log_x, growth_spline(log_x), aligned(dark_spline(x[: DARK_REACH * refinement])))
+    return Grid(
+        x,
+        log_x,
+        growth_spline(log_x),
+        aligned(dark_spline(x[: DARK_REACH * refinement])),
+    )

@@ -15,6 +15,8 @@ from ..core.arrays import Array
 from ..core.constants import EV_PER_OMEGA_NU
 from ..core.errors import DomainError
 from ..core.jit import kernel
+from ..core.lanes import WIDTH
+from ..core.rows import read_some, write_some
 from ..core.vector_math import all_finite
 from . import baselines
 from .closed_form import closed_horizon, fill_log_transfer
@@ -90,9 +92,11 @@ def closed_forms(
     drag: Array,
     formula: Array,
     x: Array,
-    exact: bool,
     wiggly: bool,
     as_fluid: bool,
+    terms: Array | None,
+    weights: Array | None,
+    shapes: Array | None,
 ) -> tuple[Array, Array, Array]:
     """Evaluate the closed form for each cosmology.
 
@@ -100,10 +104,11 @@ def closed_forms(
         bgs: A `Background` row for each cosmology.
         bbn, drag, formula: `Coefficients.transfer_formulas`, of helium, z_d and the slots.
         x: The `NODES` values of k times the scale, ascending.
-        exact: Whether the scale is the integral for r_d, and not its closed form.
-        wiggly: If false, give ln T_nw.
+        wiggly: If false, give ln T_nw, with no residual.
         as_fluid: Whether the variables follow CLASS's approximation of neutrinos as a
             fluid.
+        terms, weights, shapes: `Residual.transfer`, for the extended model, whose scale is
+            the integral for r_d. With None, it is the closed form of that too.
 
     Returns:
         The scale, in Mpc; ln T, with axes (cosmology, node); and the residual's variables,
@@ -114,11 +119,14 @@ def closed_forms(
     for b in range(len(bgs)):
         bg = bgs[b]
         y_he = helium(bg, bbn)
-        scale[b] = (
-            wiggle_scale(bg, y_he, drag) if exact else closed_horizon(bg, formula)
-        )
+        if terms is None:
+            scale[b] = closed_horizon(bg, formula)
+        if terms is not None:
+            scale[b] = wiggle_scale(bg, y_he, drag)
         fill_log_transfer(bg, scale[b], formula, x, table[b], wiggly)
         fill_variables(bg, y_he, as_fluid, variables[b])
+    if terms is not None and wiggly:
+        correct_transfer(table, variables, terms, weights, shapes)
     return scale, table, variables
 
 
@@ -141,18 +149,20 @@ def _evolved(
     extended: bool,
     wiggly: bool,
 ) -> Transfer:
-    nodes, formulas = grid(), coefficients.transfer_formulas
+    nodes = grid()
+    weights = residual.transfer if extended else (None, None, None)
     scale, table, variables = closed_forms(
-        bgs, *formulas, nodes.x, extended, wiggly or extended, residual.as_fluid
+        bgs,
+        *coefficients.transfer_formulas,
+        nodes.x,
+        wiggly,
+        residual.as_fluid,
+        *weights,
     )
-    if not extended:
-        _add_neutrino_mass_gain(table, bgs, nodes.x, scale)
-        return Transfer(scale, nodes, table)
-    correct_transfer(table, variables, *residual.transfer)
-    if not wiggly:
-        smooth = closed_forms(bgs, *formulas, nodes.x, True, False, True)[1]
-        table = smooth + smooth_part(table - smooth)
-    return Transfer(scale, nodes, table, variables)
+    if extended:
+        return Transfer(scale, nodes, table, variables)
+    _add_neutrino_mass_gain(table, bgs, nodes.x, scale)
+    return Transfer(scale, nodes, table)
 
 
 @kernel
@@ -170,8 +180,9 @@ def _add_neutrino_mass_gain(table: Array, bgs: Array, x: Array, scale: Array) ->
             mass = cosmo.nu_mass[i]
             gain = math.log1p(mass * cosmo.nu_count[i] / (EV_PER_OMEGA_NU * cold))
             x_slow = (0.0045 + 0.026 * mass) * math.sqrt(cold) * scale[b]
-            for j in range(len(x) if mass > 0 else 0):
-                table[b, j] -= 1.27 * gain / (1 + (x[j] / x_slow) ** 2)
+            for j in range(0, len(x) if mass > 0 else 0, WIDTH):
+                loss = 1.27 * gain / (1 + (read_some(x, j, WIDTH) / x_slow) ** 2)
+                write_some(table, (b, j), read_some(table, (b, j), WIDTH) - loss)
 
 
 def _baseline(model: str, wiggly: bool, bgs: Array, x: Array) -> tuple[Array, Array]:
@@ -193,7 +204,7 @@ def transfer(
     bgs: Array,
     coefficients: Coefficients,
     residual: Residual,
-    wiggly: bool,
+    wiggly: bool = True,
 ) -> Transfer:
     """Tabulate a model's T. The caller checks the domain.
 
@@ -202,7 +213,7 @@ def transfer(
         bgs: A `Background` row for each cosmology.
         coefficients: The formulas.
         residual: The extended model's weights, from the same file.
-        wiggly: If false, give only the smooth part.
+        wiggly: If false, give only the formula's smooth part.
     """
     if model in ("extended", "closed_form"):
         return _evolved(bgs, coefficients, residual, model == "extended", wiggly)
@@ -218,3 +229,22 @@ def transfer(
         raise DomainError(f"The {model} formula has no value here.")
     _add_neutrino_mass_gain(table, bgs, nodes.x, scale)
     return Transfer(scale, nodes, table)
+
+
+def without_wiggles(
+    model: str,
+    whole: Transfer,
+    bgs: Array,
+    coefficients: Coefficients,
+    residual: Residual,
+) -> Array:
+    """Return ln T_nw on the nodes, with the smooth part of any residual.
+
+    Args:
+        model, bgs, coefficients, residual: As for `transfer`.
+        whole: Its result, with the wiggles.
+    """
+    smooth = transfer(model, bgs, coefficients, residual, wiggly=False).log_transfer
+    if whole.variables is not None:
+        smooth += smooth_part(whole.log_transfer - smooth)
+    return smooth

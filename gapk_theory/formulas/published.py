@@ -156,7 +156,9 @@ def lcdm_growth_today(matter_fraction: Value) -> Value:
 
 
 @formula
-def _peak_curvature(h: Value, omega_b: Value, omega_m: Value, n_s: Value, growth: Value) -> Value:
+def _peak_curvature(
+    h: Value, omega_b: Value, omega_m: Value, n_s: Value, growth: Value
+) -> Value:
     """Return CLASS's P'' at the peak (Eq. 56), over A_0 (Eq. 66 times (D/a)^2)."""
     exponent = (
         10.904067
@@ -198,13 +200,18 @@ def peak_of(
     cosmo, step = (h, omega_b, omega_m, n_s), 1e-5
     k_max, skew = peak_scale(*cosmo), _PEAK_SKEW * np.sqrt(2 / np.pi)
     peak = corrected_shape(k_max, *cosmo)
-    below, above = corrected_shape(k_max - step, *cosmo), corrected_shape(k_max + step, *cosmo)
+    below, above = (
+        corrected_shape(k_max - step, *cosmo),
+        corrected_shape(k_max + step, *cosmo),
+    )
     slope = (above - below) / (2 * step * peak)
     curvature = (above - 2 * peak + below) / (step**2 * peak)
     height = (
         0.6461 - 0.0097 * h**2 + 0.0307 * n_s + 7.1728 * omega_b + 0.0239 / omega_m - 1
     )
-    excess = _peak_curvature(*cosmo, growth) / peak - (curvature - 2 * slope**2) * (1 + height)
+    excess = _peak_curvature(*cosmo, growth) / peak - (curvature - 2 * slope**2) * (
+        1 + height
+    )
     width = _peak_width(height, slope, excess, skew)
     return k_max, height, -slope * (1 + height) - skew * height / width, width
 
@@ -216,7 +223,9 @@ def _peak_correction(k_h: Value, peak: tuple[Value, ...]) -> Value:
     u = (k_h - k_max) / (np.sqrt(2) * width)
     x = _PEAK_SKEW * u
     # This is e^(-u^2) (1 + erf x).
-    skewed = np.exp(-(u**2)) + np.exp(-(u**2) - x**2) * x * polynomial(_ERF_SERIES, x**2)
+    skewed = np.exp(-(u**2)) + np.exp(-(u**2) - x**2) * x * polynomial(
+        _ERF_SERIES, x**2
+    )
     return 1 + (tilt * (k_h - k_max) + height) * skewed
 
 

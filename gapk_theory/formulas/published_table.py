@@ -47,4 +47,6 @@ def published_table(bgs: Array, x: Array, wiggly: bool) -> tuple[Array, Array]:
         x: The nodes, k s.
         wiggly: If false, give only the smooth part.
     """
-    return _tabulate(bgs, published.lcdm_growth_today(_matter_fractions(bgs)), x, wiggly)
+    return _tabulate(
+        bgs, published.lcdm_growth_today(_matter_fractions(bgs)), x, wiggly
+    )

@@ -93,7 +93,8 @@ def _factors(bg: Array, steps: float) -> Array:
 def _resolved_factors(bg: Array, finer: float) -> Array:
     """Return the factors for steps that follow the expansion, and ``finer`` times more."""
     factors = _factors(bg, _STEPS)
-    excess = max(roughness(factors[_LOG_A], factors[_FRICTION]) / _SMOOTH - 1, 0.0)
+    rough = roughness(factors[_LOG_A], factors[_FRICTION], math.inf)
+    excess = max(rough / _SMOOTH - 1, 0.0)
     steps = _STEPS * finer * (1 + 2 * excess**2 / (0.5 + excess))
     return factors if steps == _STEPS else _factors(bg, min(steps, _MAX_STEPS))
 
@@ -105,7 +106,9 @@ def _carried(past: _Past) -> Lanes:
 
 
 @inline
-def _ppf_step(factors: Array, t: int, m: Lanes, k2: Lanes, e: Lanes) -> tuple[_Linear, ...]:
+def _ppf_step(
+    factors: Array, t: int, m: Lanes, k2: Lanes, e: Lanes
+) -> tuple[_Linear, ...]:
     """Solve step t for E and Q. ``m`` is M, and ``e`` is E, `_carried`."""
     h, p = factors[_LENGTH, t], PPF_SPEED_SQUARED * factors[_HORIZON, t] * k2
     screen, resist = 1 + p, 1 + 2 * h * factors[_FRICTION, t] + h * p
@@ -118,14 +121,18 @@ def _ppf_step(factors: Array, t: int, m: Lanes, k2: Lanes, e: Lanes) -> tuple[_L
 
 
 @inline
-def _fluid_step(factors: Array, t: int, m: Lanes, c: Lanes, y: Lanes) -> tuple[_Linear, ...]:
+def _fluid_step(
+    factors: Array, t: int, m: Lanes, c: Lanes, y: Lanes
+) -> tuple[_Linear, ...]:
     """Solve step t for E, Q, C and Y. ``m`` is M; ``c`` and ``y`` are `_carried`."""
     h, w = factors[_LENGTH, t], factors[_W, t]
     one_plus_w = 1 + w if abs(1 + w) > _LEAST_INERTIA else _LEAST_INERTIA
     inertia = factors[_DARK, t] * one_plus_w
     # This friction takes from short sound waves what the differences would add to them.
     shortness = (h * h * m) ** 2
-    keep = 1 / (1 - h * (factors[_FRICTION, t] - 3) + 3 * shortness / (1 + 60 * shortness))
+    keep = 1 / (
+        1 - h * (factors[_FRICTION, t] - 3) + 3 * shortness / (1 + 60 * shortness)
+    )
     spring = h * keep * m
     inverse = 1 / (1 - h * (3 * w - 1) + h * spring)
     # This is C / (1 + w).
@@ -163,7 +170,9 @@ def _wavenumbers_squared(bg: Array, scale: float) -> Lanes:
 
 
 @kernel
-def _integrate(bg: Array, scale: float, factors: Array, fluid: bool | None, of: int) -> Array:
+def _integrate(
+    bg: Array, scale: float, factors: Array, fluid: bool | None, of: int
+) -> Array:
     """Return D, V or W / ((3/2) Omega_m), over a, with axes (step, k)."""
     out = np.empty((factors.shape[1], _N))
     k2, bend = _wavenumbers_squared(bg, scale), 3 * curvature_of(bg)
@@ -236,12 +245,24 @@ def response(bgs: Array, scale: Array, z: Array, fluid: bool | None, of: int) ->
 
 
 @kernel
-def add_response(table: Array, ratios: Array, spline: Array) -> None:
-    """Add ln `response` to a table with axes (cosmology, z, node).
+def add_response(
+    table: Array,
+    bgs: Array,
+    scale: Array,
+    z: Array,
+    fluid: bool | None,
+    of: int,
+    spline: Array,
+) -> None:
+    """Add ln `response` to ``table``, whose axes are (cosmology, z, node).
 
-    ``spline`` is `Grid.from_dark`. The ratios are those of the density or the velocity.
+    Args:
+        table: ln of the field.
+        bgs, scale, z, fluid: As for `response`.
+        of: `DENSITY` or `VELOCITY`.
+        spline: `Grid.from_dark`.
     """
-    logs = np.empty(_N)
+    ratios, logs = response(bgs, scale, z, fluid, of), np.empty(_N)
     for b in range(len(table)):
         for m in range(table.shape[1]):
             write(logs, 0, log(max(read(ratios, (b, m, 0), _N), 1e-3)))

@@ -51,7 +51,9 @@ _R, _R_SLOPE, _LAST_R, _LAST_SLOPE, _FLUID_ROWS = range(5)
 
 
 @inline
-def _gravity(factors: Array, mu: Array | None, origin: tuple[int, int], t: int) -> Lanes:
+def _gravity(
+    factors: Array, mu: Array | None, origin: tuple[int, int], t: int
+) -> Lanes:
     """Return the source of growth at half step t, as if R were 0."""
     source = repeat(factors[COLD_SOURCE, t], _N)
     if mu is not None:
@@ -61,7 +63,12 @@ def _gravity(factors: Array, mu: Array | None, origin: tuple[int, int], t: int) 
 
 @inline
 def _advance_neutrinos(
-    fluid: Array, factors: Array, i: int, t: int, pulls: tuple[Lanes, Lanes], rate: Lanes
+    fluid: Array,
+    factors: Array,
+    i: int,
+    t: int,
+    pulls: tuple[Lanes, Lanes],
+    rate: Lanes,
 ) -> Lanes:
     """Take species i to half step t by a backward difference.
 
@@ -100,13 +107,20 @@ def _advance_ppf(factors: Array, t: int, k2: Lanes, g: Lanes, drive: Lanes) -> L
     """Take g from half step t to t + 2, given the sum of its ``drive`` at both."""
     half = factors[LOG_A, t + 1] - factors[LOG_A, t]
     before = 2 * factors[FRICTION, t] + PPF_SPEED_SQUARED * factors[HORIZON, t] * k2
-    after = 2 * factors[FRICTION, t + 2] + PPF_SPEED_SQUARED * factors[HORIZON, t + 2] * k2
+    after = (
+        2 * factors[FRICTION, t + 2] + PPF_SPEED_SQUARED * factors[HORIZON, t + 2] * k2
+    )
     return (g * (1 - half * before) + half * drive) / (1 + half * after)
 
 
 @inline
 def _slopes(
-    factors: Array, t: int, source: Lanes, dark: tuple[Lanes, ...] | None, d: Lanes, v: Lanes
+    factors: Array,
+    t: int,
+    source: Lanes,
+    dark: tuple[Lanes, ...] | None,
+    d: Lanes,
+    v: Lanes,
 ) -> tuple[Lanes, Lanes]:
     """Return d' and v' at half step t. ``dark`` is None, or g and its `_ppf_rates`."""
     d_slope, v_slope = v - d, source * d - (factors[FRICTION, t] + 1) * v
@@ -133,7 +147,9 @@ def _advance_cold(
     (middle, end), (middle_dark, end_dark), (d, v, d1, v1) = sources, darks, state
     d2, v2 = _slopes(factors, t + 1, middle, middle_dark, d + half * d1, v + half * v1)
     d3, v3 = _slopes(factors, t + 1, middle, middle_dark, d + half * d2, v + half * v2)
-    d4, v4 = _slopes(factors, t + 2, end, end_dark, d + 2 * half * d3, v + 2 * half * v3)
+    d4, v4 = _slopes(
+        factors, t + 2, end, end_dark, d + 2 * half * d3, v + 2 * half * v3
+    )
     d += half * (1 / 3) * (d1 + 2 * (d2 + d3) + d4)
     v += half * (1 / 3) * (v1 + 2 * (v2 + v3) + v4)
     return (d, v, *_slopes(factors, t + 2, end, end_dark, d, v))
@@ -141,7 +157,12 @@ def _advance_cold(
 
 @kernel
 def _integrate(
-    factors: Array, k2: Lanes, mu: Array | None, origin: tuple[int, int], species: int, ppf: bool | None
+    factors: Array,
+    k2: Lanes,
+    mu: Array | None,
+    origin: tuple[int, int],
+    species: int,
+    ppf: bool | None,
 ) -> Array:
     """Return the solution, with axes (end of a step, cold matter then each species, k).
 
@@ -174,7 +195,9 @@ def _integrate(
             rate = share * (v + ahead * half * v_slope) / (d + ahead * half * d_slope)
             pulls, clumping = (share * gravity * lagging, k2), nothing
             for i in range(species):
-                clumping += _advance_neutrinos(fluids, factors, i, t + ahead, pulls, rate)
+                clumping += _advance_neutrinos(
+                    fluids, factors, i, t + ahead, pulls, rate
+                )
             sources = sources[1], gravity * (1 + clumping)
         if ppf is None:
             state = _advance_cold(factors, t, sources, (None, None), state)
@@ -183,7 +206,11 @@ def _integrate(
             drives = drive * v + end[0] * (v + 2 * half * v_slope)
             g_end = _advance_ppf(factors, t, k2, g, drives)
             darks = ((g + g_end) / 2, *middle), (g_end, *end)
-            state, g, drive = _advance_cold(factors, t, sources, darks, state), g_end, end[0]
+            state, g, drive = (
+                _advance_cold(factors, t, sources, darks, state),
+                g_end,
+                end[0],
+            )
     return out
 
 
@@ -200,7 +227,9 @@ def _step_at(factors: Array, log_a: float) -> int:
 def _between(solution: Array, s: int, i: int, t: float, step: float) -> Lanes:
     """Return unknown i at the share ``t`` of step s, whose length is ``step``."""
     left, right = read(solution, (s, i, 0), _N), read(solution, (s + 1, i, 0), _N)
-    bend = (1 - t) * read(solution, (s, i, _N), _N) - t * read(solution, (s + 1, i, _N), _N)
+    bend = (1 - t) * read(solution, (s, i, _N), _N) - t * read(
+        solution, (s + 1, i, _N), _N
+    )
     return left + t * t * (3 - 2 * t) * (right - left) + step * t * (1 - t) * bend
 
 
@@ -232,7 +261,9 @@ def _wavenumbers(bg: Array, scale: float, first_format: bool | None) -> Lanes:
 
 
 @kernel
-def growth_points(bgs: Array, scale: Array, first_format: bool | None) -> tuple[Array, Array]:
+def growth_points(
+    bgs: Array, scale: Array, first_format: bool | None
+) -> tuple[Array, Array]:
     """Return the k, in 1/Mpc, and the a at which `growth` reads the strength of gravity.
 
     Both have the axes (cosmology, time, k), with length 1 where they do not vary. The times
@@ -260,7 +291,9 @@ def growth_points(bgs: Array, scale: Array, first_format: bool | None) -> tuple[
 
 
 @kernel
-def growth(bgs: Array, scale: Array, z: Array, mu: Array | None, first_format: bool | None) -> Array:
+def growth(
+    bgs: Array, scale: Array, z: Array, mu: Array | None, first_format: bool | None
+) -> Array:
     """Solve the growth equation.
 
     Where the expansion changes fast, the result is blended with that of shorter steps,
@@ -289,7 +322,9 @@ def growth(bgs: Array, scale: Array, z: Array, mu: Array | None, first_format: b
         while left > 0:
             factors, offset, finer = growth_factors(bg, level, first_format)
             if finer < 1:
-                solution = _integrate(factors, k2, mu, (b, start), species, first_format)
+                solution = _integrate(
+                    factors, k2, mu, (b, start), species, first_format
+                )
                 # With no big bang, this share is NaN.
                 share = left * (1 - finer) + 0 * offset
                 for m in range(len(z)):

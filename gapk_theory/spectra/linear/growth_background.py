@@ -21,6 +21,8 @@ _LATE, _EARLY = 2.4, 4.5
 _LATE_STEPS = 11
 # Between these values of `roughness`, the result goes over to that of steps half as long.
 _SMOOTH, _ROUGH = 0.2, 0.28
+# Over a half step as long as this, even a mild change spoils the growth rate.
+_LONG = 0.15
 # An expansion that is still rough after so many halvings has all but stopped.
 _MAX_LEVEL = 8
 # Format 1 halves any step that changes by more than the first, up to so many steps.
@@ -83,10 +85,11 @@ def species_count(bg: Array) -> int:
 
 
 @inline
-def roughness(log_a: Array, friction: Array) -> float:
+def roughness(log_a: Array, friction: Array, long: float) -> float:
     """Return about the largest change of the expansion in one interval of ``log_a``.
 
-    ``friction`` is 2 + H'/H. Unlike a maximum, the result is smooth in the parameters.
+    ``friction`` is 2 + H'/H. Intervals beyond ``long`` count for much more. Unlike a
+    maximum, the result is smooth in the parameters.
     """
     summed = 0.0
     for t in range(0, len(log_a) - 1, PART):
@@ -94,7 +97,8 @@ def roughness(log_a: Array, friction: Array) -> float:
         step = read_some(log_a, t + 1, PART) - read_some(log_a, t, PART)
         # Where H'/H is large, what counts is its change by a share of itself.
         change = (after - before) ** 2 / (1 + (before - 0.5) ** 2 / 16)
-        summed += total((change + ((after - 0.5) * step) ** 2) ** 4)
+        beyond = ((after - 0.5) * step) ** 2
+        summed += total(((change + beyond) * (1 + (step / long) ** 6)) ** 4)
     return math.sqrt(math.sqrt(math.sqrt(summed)))
 
 
@@ -170,6 +174,6 @@ def growth_factors(
     if level > _MAX_LEVEL or not _expands(factors):
         return factors, math.nan, 0.0
     late = 2 * (_STEPS - _LATE_STEPS)
-    rough = roughness(factors[LOG_A, late:], factors[FRICTION, late:])
+    rough = roughness(factors[LOG_A, late:], factors[FRICTION, late:], _LONG)
     t = min(max((rough - _SMOOTH) / (_ROUGH - _SMOOTH), 0.0), 1.0)
     return factors, offset, t * t * (3 - 2 * t)

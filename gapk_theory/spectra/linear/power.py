@@ -26,7 +26,9 @@ _CUBIC, _PLACE, _BEYOND, _LOG_FACTOR, _FACTOR, PLACE_ROWS = range(6)
 
 
 @kernel
-def tabulate(log_transfer: Array, log_growth: Array, rest: Array, spline: Array) -> Array:
+def tabulate(
+    log_transfer: Array, log_growth: Array, rest: Array, spline: Array
+) -> Array:
     """Return ln(T D), with axes (cosmology, z, node).
 
     Args:
@@ -40,7 +42,9 @@ def tabulate(log_transfer: Array, log_growth: Array, rest: Array, spline: Array)
         for m in range(out.shape[1]):
             for start in range(0, out.shape[2], _STRETCH):
                 j = min(start, out.shape[2] - _STRETCH)
-                row = read(log_transfer, (b, j), _STRETCH) + read(rest, (b, m, j), _STRETCH)
+                row = read(log_transfer, (b, j), _STRETCH) + read(
+                    rest, (b, m, j), _STRETCH
+                )
                 for i in range(GROWTH_NODES):
                     row += log_growth[b, m, i] * read(spline, (i, j), _STRETCH)
                 write(out, (b, m, j), row)
@@ -59,7 +63,9 @@ def fill_cubics(table: Array, cubics: Array) -> None:
     for i in range(len(table) - 2 * _MARGIN):
         near, mid = table[i + 4] - table[i + 2], table[i + 5] - table[i + 1]
         cubics[2 * i] = table[i + 3]
-        cubics[2 * i + 1] = 0.75 * near - 0.15 * mid + (table[i + 6] - table[i]) * (1 / 60)
+        cubics[2 * i + 1] = (
+            0.75 * near - 0.15 * mid + (table[i + 6] - table[i]) * (1 / 60)
+        )
 
 
 @inline
@@ -169,7 +175,10 @@ def fill_row(table: Array, places: Array, cubics: Array, out: Array) -> None:
     """
     fill_cubics(table, cubics)
     for j in range(0, len(out), WIDTH):
-        cubic, place = read(places, (_CUBIC, j), WIDTH), read(places, (_PLACE, j), WIDTH)
+        cubic, place = (
+            read(places, (_CUBIC, j), WIDTH),
+            read(places, (_PLACE, j), WIDTH),
+        )
         log_field = on_cubics(cubics, cubic, place, read(places, (_BEYOND, j), WIDTH))
         log_power = 2 * log_field + read(places, (_LOG_FACTOR, j), WIDTH)
         write_some(out, j, read(places, (_FACTOR, j), WIDTH) * exp(log_power))
@@ -201,4 +210,6 @@ def fill_power(
             stretch = Background(bgs[b]).h if in_h else 1.0
             fill_places(bgs[b], scale[b], n, some, log_k, stretch, places)
             for m in range(tables.shape[1]):
-                fill_row(tables[b, m], places, cubics, out[b, m, start : start + _BLOCK])
+                fill_row(
+                    tables[b, m], places, cubics, out[b, m, start : start + _BLOCK]
+                )

@@ -63,7 +63,9 @@ _DRIFT, _PULL, _PUSH, _WARMTH, _MEMORY, _PACE, _FACTORS = range(7)
 
 
 @inline
-def _fill_factors(bg: Array, y_he: float, z_reio: float, ends: Array, out: Array) -> None:
+def _fill_factors(
+    bg: Array, y_he: float, z_reio: float, ends: Array, out: Array
+) -> None:
     """Work out the factors of the steps between ``ends``; a ``z_reio`` of -1 is none."""
     cosmo = Background(bg)
     cold, warmth = cosmo.omega_b + cosmo.omega_cdm, cosmo.T_cmb / T_CMB
@@ -77,7 +79,9 @@ def _fill_factors(bg: Array, y_he: float, z_reio: float, ends: Array, out: Array
         if z_reio >= 0:
             electrons += (1 + helium) * ionised_share(a, z_reio)[0]
         particles = 1 + helium + electrons
-        coupling = _COMPTON_RATE * warmth**4 * slowness * electrons / (particles * a * a)
+        coupling = (
+            _COMPTON_RATE * warmth**4 * slowness * electrons / (particles * a * a)
+        )
         kick = length * slowness * a
         speed = _SPEED_SQUARED * warmth * (1 - y_he) * particles
         write(out, (_DRIFT, s), length / 2 * slowness)
@@ -102,7 +106,10 @@ def _integrate(factors: Array, f_b: float, of: int, out: Array) -> None:
         heat = (2 * (before + theta) - (theta - before) * factors[_PACE, s]) * (1 / 3)
         dark, baryons = dark + drift * dark_p, baryons + drift * baryon_p
         pull = factors[_PULL, s] * ((1 - f_b) * dark + f_b * baryons)
-        dark_p, baryon_p = dark_p + pull, baryon_p + pull - factors[_PUSH, s] * heat * q * baryons
+        dark_p, baryon_p = (
+            dark_p + pull,
+            baryon_p + pull - factors[_PUSH, s] * heat * q * baryons,
+        )
         dark, baryons = dark + drift * dark_p, baryons + drift * baryon_p
         if of == DENSITY:
             write(out, (s + 1, 0), (1 - f_b) * dark + f_b * baryons)
@@ -129,7 +136,9 @@ def _log_ratio(ends: Array, solution: Array, z: float, q: Lanes) -> Lanes:
     ratio = 0 * q
     for i in range(PART):
         ratio = ratio * q + lane(powers, i)
-    return log((ratio + math.sqrt(ratio**2 + _LEAST**2)) / (1 + math.sqrt(1 + _LEAST**2)))
+    return log(
+        (ratio + math.sqrt(ratio**2 + _LEAST**2)) / (1 + math.sqrt(1 + _LEAST**2))
+    )
 
 
 @kernel
@@ -138,8 +147,7 @@ def effect(
     scale: Array,
     x: Array,
     variables: Array,
-    reio: Array,
-    heated: bool,
+    reio: Array | None,
     z: Array,
     of: int,
 ) -> Array:
@@ -150,8 +158,7 @@ def effect(
         scale: Each one's s, in Mpc.
         x: k s at the `NODES`.
         variables: Each one's `Variables`, which hold its helium.
-        reio: The packed formula of z_reio.
-        heated: Whether reionisation heats the baryons.
+        reio: The packed formula of z_reio, if reionisation heats the baryons; or None.
         z: The redshifts.
         of: `DENSITY`, `DARK_VELOCITY` or `BARYON_VELOCITY`.
     """
@@ -159,12 +166,18 @@ def effect(
     factors, solution = np.empty((_FACTORS, _STEPS)), np.empty((_STEPS + 1, PART))
     for b in range(len(bgs)):
         bg, cosmo, y_he = bgs[b], Background(bgs[b]), helium_in(variables[b])
-        z_reio = _heating_redshift(bg, y_he, reio) if heated else -1.0
-        begin = -log(1 + _LEAD + (z_reio if heated else _MAX_Z_REIO))
+        z_reio, begin = -1.0, -log(1 + _LEAD + _MAX_Z_REIO)
+        if reio is not None:
+            # An optical depth that no reionisation reaches takes the nearest.
+            z_reio = reio_redshift(bg, y_he, reio, math.inf)
+            z_reio = z_reio if z_reio < _MAX_Z_REIO else _MAX_Z_REIO
+            begin = -log(1 + _LEAD + z_reio)
         for s in range(_STEPS + 1):
             ends[s] = begin * _LATE_LEFT[s] + (_LOG_A_START - begin) * _EARLY_LEFT[s]
         _fill_factors(bg, y_he, z_reio, ends, factors)
-        _integrate(factors, cosmo.omega_b / (cosmo.omega_b + cosmo.omega_cdm), of, solution)
+        _integrate(
+            factors, cosmo.omega_b / (cosmo.omega_b + cosmo.omega_cdm), of, solution
+        )
         q = (read(x, _FIRST, _REACH) * (1 / (scale[b] * _K_LEVEL))) ** 2
         q /= math.sqrt(math.sqrt(math.sqrt(1 + q**8)))
         for m in range(len(z)):
@@ -172,10 +185,3 @@ def effect(
                 write(out, (b, m, j), repeat(0.0, PART))
             write(out, (b, m, _FIRST), _log_ratio(ends, solution, z[m], q))
     return out
-
-
-@kernel
-def _heating_redshift(bg: Array, y_he: float, formula: Array) -> float:
-    """Return z_reio, or the nearest one for an optical depth that none reaches."""
-    z_reio = reio_redshift(bg, y_he, formula, math.inf)
-    return z_reio if z_reio < _MAX_Z_REIO else _MAX_Z_REIO

@@ -1,7 +1,7 @@
 """Put the linear spectra of some cosmologies together, from T, D and their corrections."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from ...core.vector_math import all_finite
 from ...formulas.coefficients import Coefficients
 from ...formulas.early import FIRST_EARLY_Z, MAX_FIELD_Z, add_correction
 from ...formulas.grid import dark_spline
-from ...formulas.models import Transfer, smooth_part, transfer
+from ...formulas.models import smooth_part, transfer, without_wiggles
 from ...formulas.residual import corrected_growth
 from ...formulas.weights import Residual
 from ..fields import Pair, rate_of
@@ -26,13 +26,16 @@ if TYPE_CHECKING:
     from ..gravity.base import Gravity
 
 _DENSITIES = {"cold": COLD, "total": ALL_MATTER}
-_UNDER_PRESSURE = {
-    "cold": pressure.DENSITY,
-    "weyl": pressure.DENSITY,
-    "velocity": pressure.DARK_VELOCITY,
-    "baryon_velocity": pressure.BARYON_VELOCITY,
+# Which effect of the baryons' pressure, and which of dark energy, each field feels.
+_RESPONSES = {
+    **dict.fromkeys(_DENSITIES, (pressure.DENSITY, dark_energy.DENSITY)),
+    "weyl": (pressure.DENSITY, dark_energy.POTENTIAL),
+    "velocity": (pressure.DARK_VELOCITY, dark_energy.VELOCITY),
+    "baryon_velocity": (pressure.BARYON_VELOCITY, dark_energy.VELOCITY),
 }
-_MAX_KEPT = 256
+# Results are kept for so many sets of redshifts.
+_MAX_KEPT = 64
+_Kept: TypeAlias = dict[object, Array]
 # Where matter stops growing, a velocity's logarithm is that of this rate.
 _LEAST_RATE = 1e-3
 
@@ -74,87 +77,85 @@ class Tables:
         self._residual, self._gravity, self._parameters = residual, gravity, parameters
         # With format 1, the growth equation itself has dark energy's perturbations.
         self._dark = None if residual.first_format else dark
-        self.transfer = transfer(model, bgs, coefficients, residual, wiggly=True)
-        self._smooth: Transfer | None = None
-        self._kept: dict[tuple[object, bytes], Array] = {}
+        self.transfer = transfer(model, bgs, coefficients, residual)
+        self._smooth: Array | None = None
+        self._kept: dict[bytes, _Kept] = {}
 
-    def _keep(self, key: tuple[object, bytes], result: Array) -> Array:
-        if len(self._kept) > _MAX_KEPT:
-            self._kept.clear()
-        self._kept[key] = result
-        return result
+    def _at(self, z: Array) -> _Kept:
+        """Return what has been worked out at the redshifts ``z``, their growth at least."""
+        kept = self._kept.get(when := z.tobytes())
+        if kept is None:
+            if len(self._kept) > _MAX_KEPT:
+                self._kept.clear()
+            scale, first_format = self.transfer.scale, self._residual.first_format
+            growth = self._gravity.log_growth(
+                self._bgs, scale, z, self._parameters, first_format
+            )
+            if not all_finite(growth):
+                raise no_big_bang()
+            kept = self._kept[when] = {"growth": growth}
+        return kept
 
     def log_growth(self, z: Array) -> Array:
         """Return `growth` at the redshifts ``z``, in this gravity and with no residual."""
-        key = "growth", z.tobytes()
-        if key in self._kept:
-            return self._kept[key]
-        scale, first_format = self.transfer.scale, self._residual.first_format
-        result = self._gravity.log_growth(
-            self._bgs, scale, z, self._parameters, first_format
-        )
-        if not all_finite(result):
-            raise no_big_bang()
-        return self._keep(key, result)
+        return self._at(z)["growth"]
 
-    def _log_density(self, matter: int, z: Array) -> Array:
+    def _log_density(self, matter: int, z: Array, kept: _Kept) -> Array:
         """Return ln D of `COLD` or `ALL_MATTER`, with its residual."""
-        key = matter, z.tobytes()
-        if key in self._kept:
-            return self._kept[key]
-        bare, variables = self.log_growth(z), self.transfer.variables
-        if variables is None:
-            return bare[:, :, matter]
-        result = corrected_growth(bare, matter, variables, z, *self._residual.growth)
-        return self._keep(key, result)
+        if matter not in kept:
+            bare, variables = kept["growth"], self.transfer.variables
+            if variables is None:
+                return bare[:, :, matter].copy()
+            kept[matter] = corrected_growth(
+                bare, matter, variables, z, *self._residual.growth
+            )
+        return kept[matter]
 
-    def _log_field(self, field: str, z: Array) -> Array:
+    def _log_field(self, field: str, z: Array, kept: _Kept) -> Array:
         """Return ln |field / T| on the growth nodes, if dark energy were smooth."""
         if field in _DENSITIES:
-            return self._log_density(_DENSITIES[field], z)
+            return self._log_density(_DENSITIES[field], z, kept)
         if field == "weyl":
             matter = np.array([densities_at(bg, z)[NU] for bg in self._bgs]) * (1 + z)
             cosmo = columns(self._bgs)
             matter += cosmo.omega_b + cosmo.omega_cdm
             poisson = np.log(1.5 * H100**2 * matter * (1 + z))
-            return self._log_density(ALL_MATTER, z) + poisson[..., None]
-        rate = rate_of(lambda at: self._log_density(COLD, at), z, axis=1)
-        return self._log_density(COLD, z) + np.log(np.maximum(rate, _LEAST_RATE))
+            return self._log_density(ALL_MATTER, z, kept) + poisson[..., None]
+        rate = rate_of(lambda at: self._log_density(COLD, at, self._at(at)), z, axis=1)
+        return self._log_density(COLD, z, kept) + np.log(np.maximum(rate, _LEAST_RATE))
 
-    def _response(self, of: int, z: Array) -> Array:
-        """Return `dark_energy.response`."""
-        key = ("dark", of), z.tobytes()
-        if key in self._kept:
-            return self._kept[key]
-        scale, fluid = self.transfer.scale, self._dark == "fluid"
-        return self._keep(key, dark_energy.response(self._bgs, scale, z, fluid or None, of))
-
-    def _beyond_growth(self, field: str, z: Array) -> Array:
+    def _beyond_growth(self, field: str, z: Array, kept: _Kept) -> Array:
         """Return what the baryons' pressure and dark energy add to a field's table."""
-        kind = "cold" if field == "total" else field
-        key = ("beyond", kind), z.tobytes()
-        if key in self._kept:
-            return self._kept[key]
-        shape, heated = self.transfer, self._residual.heated
-        if shape.variables is None or self._residual.first_format:
-            table = np.zeros((len(self._bgs), len(z), len(shape.nodes.x)))
-        else:
-            of, reio = _UNDER_PRESSURE[kind], self._coefficients.tables["reio"]
-            table = pressure.effect(
-                self._bgs, shape.scale, shape.nodes.x, shape.variables, reio, heated, z, of
-            )
-        if self._dark and field != "weyl":
-            of = dark_energy.DENSITY if kind == "cold" else dark_energy.VELOCITY
-            dark_energy.add_response(table, self._response(of, z), shape.nodes.from_dark)
-        return self._keep(key, table)
+        key = under_pressure, response = _RESPONSES[field]
+        if key not in kept:
+            bgs, shape, residual = self._bgs, self.transfer, self._residual
+            if shape.variables is None or residual.first_format:
+                table = np.zeros((len(bgs), len(z), len(shape.nodes.x)))
+            else:
+                reio = self._coefficients.tables["reio"] if residual.heated else None
+                table = pressure.effect(
+                    bgs,
+                    shape.scale,
+                    shape.nodes.x,
+                    shape.variables,
+                    reio,
+                    z,
+                    under_pressure,
+                )
+            if self._dark and response != dark_energy.POTENTIAL:
+                fluid, spline = self._dark == "fluid" or None, shape.nodes.from_dark
+                dark_energy.add_response(
+                    table, bgs, shape.scale, z, fluid, response, spline
+                )
+            kept[key] = table
+        return kept[key]
 
     def _correct(
         self, table: Array, field: str, z: Array, share: float, wiggly: bool
     ) -> None:
         """Add ``share`` of a field's `Correction`."""
-        shape, dense = self.transfer, field in _DENSITIES
-        latest = max(z.tolist(), default=0.0)
-        if shape.variables is None or (dense and latest < FIRST_EARLY_Z):
+        variables, latest = self.transfer.variables, max(z.tolist(), default=0.0)
+        if variables is None or (latest < FIRST_EARLY_Z and field in _DENSITIES):
             return
         if latest > MAX_FIELD_Z.get(field, np.inf):
             raise InputError(
@@ -163,18 +164,20 @@ class Tables:
             )
         change = table if wiggly else np.zeros_like(table)
         for arrays in self._residual.corrections.get(field, ()):
-            add_correction(change, self._bgs, shape.variables, z, share, *arrays)
+            add_correction(change, self._bgs, variables, z, share, *arrays)
         if not wiggly:
             table += smooth_part(change)
 
-    def _log_transfer(self, wiggly: bool) -> Array:
-        if wiggly:
-            return self.transfer.log_transfer
+    def _smooth_transfer(self) -> Array:
         if self._smooth is None:
-            self._smooth = transfer(
-                self._model, self._bgs, self._coefficients, self._residual, wiggly=False
+            self._smooth = without_wiggles(
+                self._model,
+                self.transfer,
+                self._bgs,
+                self._coefficients,
+                self._residual,
             )
-        return self._smooth.log_transfer
+        return self._smooth
 
     def table(self, z: Array, pair: Pair, wiggly: bool) -> Array:
         """Return ln(T D) on the model's nodes, with axes (cosmology, z, node).
@@ -188,22 +191,24 @@ class Tables:
             pair: The two `FIELDS`.
             wiggly: If false, leave out the acoustic wiggles.
         """
-        key = (pair, wiggly), z.tobytes()
-        if key in self._kept:
-            return self._kept[key]
+        kept, key = self._at(z), (pair, wiggly)
+        if key in kept:
+            return kept[key]
         first, second = pair
-        fields, rest = self._log_field(first, z), self._beyond_growth(first, z)
+        fields, rest = (
+            self._log_field(first, z, kept),
+            self._beyond_growth(first, z, kept),
+        )
         if second != first:
-            fields = (fields + self._log_field(second, z)) / 2
-            rest = (rest + self._beyond_growth(second, z)) / 2
-        spline = self.transfer.nodes.from_growth
-        table = tabulate(self._log_transfer(wiggly), fields, rest, spline)
-        if second == first:
-            self._correct(table, first, z, 1.0, wiggly)
-        else:
-            self._correct(table, first, z, 0.5, wiggly)
+            fields = (fields + self._log_field(second, z, kept)) / 2
+            rest = (rest + self._beyond_growth(second, z, kept)) / 2
+        log_transfer = self.transfer.log_transfer if wiggly else self._smooth_transfer()
+        table = tabulate(log_transfer, fields, rest, self.transfer.nodes.from_growth)
+        self._correct(table, first, z, 1.0 if second == first else 0.5, wiggly)
+        if second != first:
             self._correct(table, second, z, 0.5, wiggly)
-        return self._keep(key, table)
+        kept[key] = table
+        return table
 
     def power(self, k: Array, z: Array, pair: Pair, wiggly: bool, in_h: bool) -> Array:
         """Return the spectrum, with axes (cosmology, z, k); see `Point.power`."""
@@ -220,7 +225,11 @@ class Tables:
             out *= factor[:, None]
             if weyls and self._dark:
                 # It may change sign, and so cannot be part of a table of logarithms.
-                change = self._response(dark_energy.POTENTIAL, z) - 1
+                fluid = self._dark == "fluid" or None
+                change = (
+                    dark_energy.response(bgs, scale, z, fluid, dark_energy.POTENTIAL)
+                    - 1
+                )
                 splines = np.array([dark_spline(x) for x in in_mpc * scale[:, None]])
                 out *= (1 + change @ splines) ** weyls
         return out

@@ -52,7 +52,10 @@ def _expansion(today: tuple[float, ...], half: int, i: int) -> tuple[Lanes, Lane
 @inline
 def _pull(rates: Array, half: int, i: int, g: Lanes, v: Lanes) -> Lanes:
     """Return dv / d ln a, where v = dg / d ln a. ``rates`` holds `_expansion`."""
-    matter, friction = read(rates, (half, 0, i), WIDTH), read(rates, (half, 1, i), WIDTH)
+    matter, friction = (
+        read(rates, (half, 0, i), WIDTH),
+        read(rates, (half, 1, i), WIDTH),
+    )
     return 1.5 * matter * g - friction * v
 
 
@@ -94,7 +97,9 @@ def histories(bgs: Array, flat: float) -> Array:
         stops = 0.0
         for half in range(2):
             for i in range(0, _SIZE, WIDTH):
-                matter, friction = _expansion((omega_m, omega_k, cosmo.w0, cosmo.wa), half, i)
+                matter, friction = _expansion(
+                    (omega_m, omega_k, cosmo.w0, cosmo.wa), half, i
+                )
                 write(rates, (half, 0, i), matter)
                 write(rates, (half, 1, i), friction)
                 stops += total(if_above(matter, 0.0, 0.0, math.nan))
@@ -111,7 +116,11 @@ def histories(bgs: Array, flat: float) -> Array:
             g, v = of_g[0, i] * g + of_v[0, i] * v, of_g[1, i] * g + of_v[1, i] * v
             out[b, LOG_GROWTH, i], out[b, ACCUMULATED, i] = g, accumulated
         for i in range(0, _SIZE, WIDTH):
-            write(out, (b, LOG_GROWTH, i), log(read(out, (b, LOG_GROWTH, i), WIDTH)) + stops)
+            write(
+                out,
+                (b, LOG_GROWTH, i),
+                log(read(out, (b, LOG_GROWTH, i), WIDTH)) + stops,
+            )
             write(out, (b, MATTER, i), read(rates, (0, 0, i), WIDTH))
     return out
 

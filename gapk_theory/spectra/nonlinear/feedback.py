@@ -52,14 +52,22 @@ def _one_halo_terms(
     for b in range(len(bgs)):
         cosmo, heat, omega_m = Background(bgs[b]), heats[b], matter_density(bgs[b])
         f_b = cosmo.omega_b / omega_m
-        density = CRITICAL_DENSITY * (omega_m - cold_masses * cosmo.omega_nu) / cosmo.h**2
+        density = (
+            CRITICAL_DENSITY * (omega_m - cold_masses * cosmo.omega_nu) / cosmo.h**2
+        )
         for n in range(len(z)):
             f_cold = 1 - Field(fields[b, n]).f_nu
-            end = fill_profiles(table, haloes[b, n], math.log(_PLAIN_CONCENTRATION), 0.0, u)
+            end = fill_profiles(
+                table, haloes[b, n], math.log(_PLAIN_CONCENTRATION), 0.0, u
+            )
             weight = weights_to(haloes[b, n], end)
             for j in range(nodes):
-                out[_PLAIN, b, n, j] = total(weight * (f_cold * read(u, (j, 0), MASSES)) ** 2)
-            log_floor = log(3.44 - 0.496 * heat) - _LN10 * z[n] * (0.0671 + 0.0371 * heat)
+                out[_PLAIN, b, n, j] = total(
+                    weight * (f_cold * read(u, (j, 0), MASSES)) ** 2
+                )
+            log_floor = log(3.44 - 0.496 * heat) - _LN10 * z[n] * (
+                0.0671 + 0.0371 * heat
+            )
             fill_profiles(table, haloes[b, n], log_floor, 0.0, u)
             # Haloes of this mass have lost half of their gas.
             log10_mass = 13.87 + 1.81 * heat + z[n] * (-0.108 + 0.195 * heat)
@@ -98,7 +106,9 @@ def _response(
             if not is_nonlinear(fields[b, m], rules):
                 continue
             field, log_h = Field(fields[b, m]), log(cosmo.h)
-            f_star = (0.0201 - 0.0030 * heat) * exp(_LN10 * z[m] * (0.409 + 0.0224 * heat))
+            f_star = (0.0201 - 0.0030 * heat) * exp(
+                _LN10 * z[m] * (0.409 + 0.0224 * heat)
+            )
             f_star = min(f_star, cosmo.omega_b / matter_density(bgs[b]))
             shares = 0.0, 1.0, 2 * f_star, f_star**2
             onset = (one_halo_onset(field.log_sigma8) * cosmo.h) ** 4
@@ -106,14 +116,19 @@ def _response(
             for j in range(0, len(k), WIDTH):
                 at, log_at = read_some(k, j, WIDTH), read_some(log_k, j, WIDTH)
                 if Recipe(rules).undamped_feedback:
-                    factor = damped_wiggles(read_some(wiggle, (b, j), WIDTH), at, sigma_v2)
+                    factor = damped_wiggles(
+                        read_some(wiggle, (b, j), WIDTH), at, sigma_v2
+                    )
                 else:
                     # Damping both one-halo terms is the same as raising the two-halo term.
                     factor = 1 + onset / at**4
                 plain = baryonic = factor * read_some(linear, (b, m, j), WIDTH)
                 for i in range(_TERMS):
                     term = exp(at_wavenumbers(terms[i, b, m], log_at, log_h))
-                    plain, baryonic = plain + (i == _PLAIN) * 1.0 * term, baryonic + shares[i] * term
+                    plain, baryonic = (
+                        plain + (i == _PLAIN) * 1.0 * term,
+                        baryonic + shares[i] * term,
+                    )
                 write_some(out, (b, m, j), baryonic / plain)
     return out
 
@@ -123,9 +138,13 @@ def _finish(request: Request, model: HaloModel, k: Array, power: Array) -> None:
     heats = request.values["log10_T_agn"] - 7.8
     cold_masses = request.cold and bool(Recipe(recipe).undamped_feedback)
     haloes = model.node_fields, model.haloes, model.one_halo.shape[2]
-    terms = _one_halo_terms(nfw.auxiliary(), bgs, heats, request.nodes, cold_masses, *haloes)
+    terms = _one_halo_terms(
+        nfw.auxiliary(), bgs, heats, request.nodes, cold_masses, *haloes
+    )
     wiggle, terms = wiggle_share(request, k, power), request.spread(terms)
-    response = _response(bgs, recipe, heats, request.z, model.fields, terms, wiggle, k, power)
+    response = _response(
+        bgs, recipe, heats, request.z, model.fields, terms, wiggle, k, power
+    )
     hmcode2020.join(bgs, recipe, model.fields, model.one_halo, wiggle, k, power)
     power *= response
 

@@ -94,7 +94,9 @@ def _fill_population(
     for i in range(0, MASSES, WIDTH):
         log_height = log_threshold - read(log_sigma, i + _LIGHTEST, WIDTH)
         span = abs(read(slope, i + _LIGHTEST - MARGIN, WIDTH))
-        write(out, (WEIGHT, i), read(_SHELLS, i, WIDTH) * _sheth_tormen(log_height) * span)
+        write(
+            out, (WEIGHT, i), read(_SHELLS, i, WIDTH) * _sheth_tormen(log_height) * span
+        )
         write(out, (LOG_HEIGHT, i), log_height)
         write(out, (LOG_RADIUS, i), read(_LOG_RADII, i, WIDTH) - shrink)
     now, formed = on_line(log_growth, field.step), field.step
@@ -113,7 +115,9 @@ def _set_collapse_scale(
 ) -> None:
     """Set the last three of a `Field`. As in CAMB, n_eff is kept from n_s - 4 to n_s."""
     field, recipe, tilt = Field(row), Recipe(rules), Background(bg).n_s
-    lightest = (log_radius_of(bg, recipe.lightest_halo) - LOG_RADII[MARGIN]) / RADIUS_STEP
+    lightest = (
+        log_radius_of(bg, recipe.lightest_halo) - LOG_RADII[MARGIN]
+    ) / RADIUS_STEP
     level = log(field.threshold)
     place = crossing(log_sigma[MARGIN : RADII - MARGIN], level)
     field.log_radius = LOG_RADII[MARGIN] + RADIUS_STEP * place
@@ -141,9 +145,17 @@ def populate(
     slope = np.empty(TOP_HATS - 2 * MARGIN)
     for b in range(len(bgs)):
         for n in range(fields.shape[1]):
-            row, field, counted = fields[b, n], Field(fields[b, n]), log_sigma[b, n, OF_HALOES]
+            row, field, counted = (
+                fields[b, n],
+                Field(fields[b, n]),
+                log_sigma[b, n, OF_HALOES],
+            )
             sound = math.isfinite(field.dolag + history[b, LOG_GROWTH, 0] + counted[0])
-            if not (sound and field.threshold > 0 and _MIN_OVERDENSITY < field.overdensity < math.inf):
+            if not (
+                sound
+                and field.threshold > 0
+                and _MIN_OVERDENSITY < field.overdensity < math.inf
+            ):
                 return out, _NO_COLLAPSE
             if field.threshold < _MIN_TOP_HEIGHT * exp(counted[RADII - 1]):
                 return out, _TOO_HEAVY

@@ -47,14 +47,22 @@ _SHAPE_SIZE = _Shape.SIZE
 
 @kernel
 def _variances(
-    bgs: Array, scale: Array, tables: Array, cold: Array | None, k: Array, gaussians: Array
+    bgs: Array,
+    scale: Array,
+    tables: Array,
+    cold: Array | None,
+    k: Array,
+    gaussians: Array,
 ) -> tuple[Array, Array]:
     """Return ln sigma^2(R) of Eq. A4, and f_nu; their first axes are (cosmology, z).
 
     Given the tables of ``cold`` matter, f_nu is `unclustered_fraction`.
     """
     power = sample(bgs, scale, tables, k)
-    variances, f_nu = integrate(power, gaussians), np.empty((len(bgs), power.shape[1], 1))
+    variances, f_nu = (
+        integrate(power, gaussians),
+        np.empty((len(bgs), power.shape[1], 1)),
+    )
     if cold is not None:
         cold_power = sample(bgs, scale, cold, k)
     for b in range(len(bgs)):
@@ -62,14 +70,21 @@ def _variances(
             take_logs(variances[b, m])
             f_nu[b, m, 0] = neutrino_fraction(bgs[b])
             if cold is not None:
-                f_nu[b, m, 0] = unclustered_fraction(bgs[b], power[b, m], cold_power[b, m])
+                f_nu[b, m, 0] = unclustered_fraction(
+                    bgs[b], power[b, m], cold_power[b, m]
+                )
     return variances, f_nu
 
 
 @kernel
-def _read_shapes(bgs: Array, rules: Array, cold: bool, log_variance: Array) -> tuple[Array, bool]:
+def _read_shapes(
+    bgs: Array, rules: Array, cold: bool, log_variance: Array
+) -> tuple[Array, bool]:
     """Return `_Shape` rows, and whether every nonlinear scale is within the table."""
-    out, recipe = np.empty((len(bgs), log_variance.shape[1], _SHAPE_SIZE)), Recipe(rules)
+    out, recipe = (
+        np.empty((len(bgs), log_variance.shape[1], _SHAPE_SIZE)),
+        Recipe(rules),
+    )
     first, second = np.empty(_RADII - 2 * MARGIN), np.empty(_RADII - 4 * MARGIN)
     for b in range(len(bgs)):
         least = recipe.least_gaussian + recipe.least_gaussian_mpc * Background(bgs[b]).h
@@ -97,7 +112,9 @@ def _shapes(request: Request) -> tuple[Array, Array]:
     cold = request.tables(COLD_MATTER) if Recipe(recipe).measures_neutrinos else None
     tables = point.bgs, point.scale, request.tables(request.pair), cold
     variances, f_nu = _variances(*tables, spheres.k, spheres.gaussians)
-    shapes, found = _read_shapes(point.bgs, recipe, request.cold, request.spread(variances))
+    shapes, found = _read_shapes(
+        point.bgs, recipe, request.cold, request.spread(variances)
+    )
     if not found:
         raise DomainError(
             "Halofit has no answer: sigma(R) exceeds 1 at R = 150 Mpc/h.",
@@ -120,7 +137,13 @@ def _density_factor(powers: tuple[float, float], matter: float, dark: float) -> 
 
 @kernel
 def _apply(
-    bgs: Array, rules: Array, z: Array, shapes: Array, neutrinos: Array, k_mpc: Array, power: Array
+    bgs: Array,
+    rules: Array,
+    z: Array,
+    shapes: Array,
+    neutrinos: Array,
+    k_mpc: Array,
+    power: Array,
 ) -> None:
     """Make ``power`` nonlinear, given the results of `_shapes`."""
     recipe, log_k_mpc = Recipe(rules), logs_of(k_mpc)
@@ -158,13 +181,21 @@ def _apply(
                 boost = exp(beta * log(1 + delta2) - y / 4 - y * y / 8)
                 write_some(two_halo, j, linear * boost / (1 + alpha * delta2))
             for j in range(0, len(row), WIDTH):
-                k, log_y = read_some(k_mpc, j, WIDTH), read_some(log_k_mpc, j, WIDTH) + log_r
+                k, log_y = (
+                    read_some(k_mpc, j, WIDTH),
+                    read_some(log_k_mpc, j, WIDTH) + log_r,
+                )
                 # Eq. A3.
                 turn = 1 + b * exp(f2 * log_y) + exp((3 - gamma) * (log_c + log_y))
                 rise = a * exp(3 * f1 * log_y) * (2 * math.pi**2 * radius**2)
                 one_halo = rise / (turn * ((k * radius) ** 2 + nu) * k)
-                both, linear = read_some(two_halo, j, WIDTH) + one_halo, read_some(row, j, WIDTH)
-                write_some(row, j, if_above(k, recipe.halofit_k_min * cosmo.h, both, linear))
+                both, linear = (
+                    read_some(two_halo, j, WIDTH) + one_halo,
+                    read_some(row, j, WIDTH),
+                )
+                write_some(
+                    row, j, if_above(k, recipe.halofit_k_min * cosmo.h, both, linear)
+                )
 
 
 def power(request: Request, k: Array) -> Array:

@@ -50,7 +50,9 @@ class Version(NamedTuple):
     def _populate(self, request: Request) -> tuple[Array, Array]:
         history, fields, log_sigma = linear_fields(request, self.recent)
         self.fit(request, history, fields)
-        haloes, fault = populate(request.point.bgs, request.recipe, history, fields, log_sigma)
+        haloes, fault = populate(
+            request.point.bgs, request.recipe, history, fields, log_sigma
+        )
         if fault != NO_FAULT:
             raise DomainError(*FAULTS[fault])
         return fields, haloes

@@ -46,8 +46,13 @@ def _set_fields(
     for b in range(len(bgs)):
         dolag = _dolag(bgs[b], recipe.flat_growth, z_infinity, history[b, LOG_GROWTH])
         for n in range(len(z)):
-            field, matter = Field(fields[b, n]), shares(bgs[b], z[n], recipe.counts_radiation)[0]
-            threshold = (1.59 + 0.0314 * math.log(field.own_sigma8)) * (1 + 0.262 * field.f_nu)
+            field, matter = (
+                Field(fields[b, n]),
+                shares(bgs[b], z[n], recipe.counts_radiation)[0],
+            )
+            threshold = (1.59 + 0.0314 * math.log(field.own_sigma8)) * (
+                1 + 0.262 * field.f_nu
+            )
             field.threshold = threshold * (1 + 0.0123 * math.log10(matter))
             field.overdensity = 418 * matter**-0.352 * (1 + 0.916 * field.f_nu)
             field.dolag, field.log_floor = dolag, math.log(c_min[b])
@@ -61,7 +66,9 @@ def _fit(request: Request, history: Array, fields: Array) -> None:
 
 
 @kernel
-def _join(bgs: Array, recipe: Array, fields: Array, term: Array, k: Array, power: Array) -> None:
+def _join(
+    bgs: Array, recipe: Array, fields: Array, term: Array, k: Array, power: Array
+) -> None:
     """Damp and blend the two terms."""
     log_k, halo = logs_of(k), np.empty(len(k))
     for b in range(len(bgs)):

@@ -24,7 +24,12 @@ _LEAST_CONCENTRATION, _DAMPING_POWER = 5.196, 2.85
 
 @kernel
 def _fit(
-    bgs: Array, rules: Array, z_infinity: float, fluid: bool, history: Array, fields: Array
+    bgs: Array,
+    rules: Array,
+    z_infinity: float,
+    fluid: bool,
+    history: Array,
+    fields: Array,
 ) -> None:
     """Set this version's part of the `Field` rows. ``z_infinity`` is 0 once it is past."""
     as_class = Recipe(rules).flat_growth
@@ -73,7 +78,13 @@ def damped_wiggles(share: Lanes, k: Lanes, sigma_v2: float) -> Lanes:
 
 @kernel
 def join(
-    bgs: Array, recipe: Array, fields: Array, term: Array, wiggle: Array, k: Array, power: Array
+    bgs: Array,
+    recipe: Array,
+    fields: Array,
+    term: Array,
+    wiggle: Array,
+    k: Array,
+    power: Array,
 ) -> None:
     """Damp the two terms (Eq. 16-17), and blend them (Eq. 23).
 
@@ -96,13 +107,25 @@ def join(
             field, row, table = Field(fields[b, m]), power[b, m], term[b, m]
             depth = min(0.2696 * exp(0.9403 * field.log_sigma8), 0.99)
             sigma_v2 = exp(field.log_sigma_v2) / h**2
-            scale = exp(-_DAMPING_POWER * (math.log(0.05699) + log_h - 1.089 * field.log_sigma8))
+            scale = exp(
+                -_DAMPING_POWER * (math.log(0.05699) + log_h - 1.089 * field.log_sigma8)
+            )
             for j in range(0, len(k) if depth > LEAST_DAMPING else 0, WIDTH):
-                x, share = read_some(steep, j, WIDTH) * scale, read_some(wiggle, (b, j), WIDTH)
+                x, share = (
+                    read_some(steep, j, WIDTH) * scale,
+                    read_some(wiggle, (b, j), WIDTH),
+                )
                 factor = damped_wiggles(share, read_some(k, j, WIDTH), sigma_v2)
-                write_some(row, j, read_some(row, j, WIDTH) * factor * (1 - depth * x / (1 + x)))
+                write_some(
+                    row,
+                    j,
+                    read_some(row, j, WIDTH) * factor * (1 - depth * x / (1 + x)),
+                )
             # Neutrinos stay out of the haloes.
-            onset, cold = (one_halo_onset(field.log_sigma8) * h) ** 4, (1 - field.f_nu) ** 2
+            onset, cold = (
+                (one_halo_onset(field.log_sigma8) * h) ** 4,
+                (1 - field.f_nu) ** 2,
+            )
             for j in range(0, len(k), WIDTH):
                 k4 = read_some(k, j, WIDTH) ** 4
                 damping = log(cold * k4 / ((k4 + onset) * read_some(row, j, WIDTH)))
@@ -113,7 +136,15 @@ def join(
 
 def _finish(request: Request, model: HaloModel, k: Array, power: Array) -> None:
     wiggle = wiggle_share(request, k, power)
-    join(request.point.bgs, request.recipe, model.fields, model.one_halo, wiggle, k, power)
+    join(
+        request.point.bgs,
+        request.recipe,
+        model.fields,
+        model.one_halo,
+        wiggle,
+        k,
+        power,
+    )
 
 
 VERSION = Version(fit, _finish, recent=True)

@@ -86,7 +86,11 @@ def _fill_spectra(
     for j in range(0, len(k), WIDTH):
         power = read(own, j, WIDTH)
         write(spectra, (_OWN, j), power)
-        write(spectra, (COLD, j), min(max(read(cold, j, WIDTH), low * power), high * power))
+        write(
+            spectra,
+            (COLD, j),
+            min(max(read(cold, j, WIDTH), low * power), high * power),
+        )
     if recipe.power_law_tail:
         continue_as_power_law(k, spectra[_OWN])
         continue_as_power_law(k, spectra[COLD])
@@ -106,7 +110,10 @@ def _fields(
     top_hats: Array,
 ) -> tuple[Array, Array, Array]:
     recipe = Recipe(rules)
-    history, fields = histories(bgs, recipe.flat_growth), np.empty((len(bgs), len(z), _FIELD_SIZE))
+    history, fields = (
+        histories(bgs, recipe.flat_growth),
+        np.empty((len(bgs), len(z), _FIELD_SIZE)),
+    )
     log_sigma = np.empty((len(bgs), len(z), _OWN, TOP_HATS))
     own, cold = sample(bgs, scale, tables, k), sample(bgs, scale, cold_tables, k)
     spectra, sums = np.empty((_SPECTRA, len(k))), np.empty((_SPECTRA, TOP_HATS))
@@ -128,10 +135,17 @@ def _fields(
             fill_product(spectra, _SPECTRA, top_hats, sums)
             for row in range(_OWN):
                 for i in range(0, TOP_HATS, WIDTH):
-                    write(log_sigma, (b, n, row, i), 0.5 * log(read(sums, (row, i), WIDTH)))
+                    write(
+                        log_sigma,
+                        (b, n, row, i),
+                        0.5 * log(read(sums, (row, i), WIDTH)),
+                    )
             field.log_sigma8 = log_sigma[b, n, COLD, EIGHT]
             field.own_sigma8 = math.sqrt(sums[_OWN, EIGHT])
-            field.log_sigma_v2, field.log_flow = log(sums[_OWN, DISPLACEMENT]), log(sums[_OWN, FLOW])
+            field.log_sigma_v2, field.log_flow = (
+                log(sums[_OWN, DISPLACEMENT]),
+                log(sums[_OWN, FLOW]),
+            )
     return history, fields, log_sigma
 
 

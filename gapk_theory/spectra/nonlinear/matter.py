@@ -74,7 +74,9 @@ def fill_fitted_cold(
     floor = exp(math.log1p(-f_nu) / power)
     since_equality = log(1 + 2.5e4 * omega_m / theta**4) + log_growth
     for j in range(0, len(k), WIDTH):
-        infall = exp(0.7 * (since_equality - log(1 + y_per_k2 * read(k, j, WIDTH) ** 2)))
+        infall = exp(
+            0.7 * (since_equality - log(1 + y_per_k2 * read(k, j, WIDTH) ** 2))
+        )
         write(out, j, (1 + infall) / (floor + infall))
     for j in range(0, len(k), WIDTH):
         write(out, j, read(total, j, WIDTH) * exp(2 * power * log(read(out, j, WIDTH))))

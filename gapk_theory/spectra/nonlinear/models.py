@@ -161,7 +161,9 @@ class NonlinearModel:
             request.skip_nodes()
             # The radius does not depend on Dolag's correction, which only some z have.
             request.z_infinity = 0.0
-            result[era] = Background(point.bgs).h[0] * np.exp(-self.log_radius(request)[0])
+            result[era] = Background(point.bgs).h[0] * np.exp(
+                -self.log_radius(request)[0]
+            )
         return result
 
 

@@ -76,7 +76,9 @@ def shape_of(log_radius: Lanes, log_concentration: Lanes) -> Shape:
 
 
 @inline
-def transform(table: Array, shape: Shape, k: float, log_k: float, ripples: bool) -> Lanes:
+def transform(
+    table: Array, shape: Shape, k: float, log_k: float, ripples: bool
+) -> Lanes:
     """Return u(k), which is 1 at k = 0. As in CAMB, it is kept from 0 to 1.
 
     Args:

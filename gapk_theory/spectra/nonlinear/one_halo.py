@@ -78,7 +78,9 @@ def fill_profiles(
         for j in range(len(out)):
             u = repeat(1.0, WIDTH)
             if k * largest > nfw.POINT_LIKE:
-                u = nfw.transform(table, shape, k, log_k, k * smallest < nfw.RIPPLES_END)
+                u = nfw.transform(
+                    table, shape, k, log_k, k * smallest < nfw.RIPPLES_END
+                )
             write(out, (j, i), u)
             k, log_k = k * math.exp(_LOG_K_STEP), log_k + _LOG_K_STEP
     return end
@@ -109,7 +111,9 @@ def one_halo(table: Array, fields: Array, haloes: Array, nodes: int) -> Array:
 @inline
 def weights_to(haloes: Array, end: int) -> Lanes:
     """Return the weights of a population of ``haloes``, but 0 from the mass ``end`` on."""
-    return if_above(float(end), read(_NUMBERS, 0, MASSES), read(haloes, (WEIGHT, 0), MASSES), 0.0)
+    return if_above(
+        float(end), read(_NUMBERS, 0, MASSES), read(haloes, (WEIGHT, 0), MASSES), 0.0
+    )
 
 
 @inline

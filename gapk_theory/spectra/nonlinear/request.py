@@ -44,7 +44,10 @@ class Request:
         self.point, self.values = point, values
         self.z_infinity, self.fluid = z_infinity, fluid
         first_format = point.coefficients_format == 1
-        self.recipe, self.spheres = RECIPES[point.dialect, first_format], spheres(first_format)
+        self.recipe, self.spheres = (
+            RECIPES[point.dialect, first_format],
+            spheres(first_format),
+        )
         self.cold = pair == COLD_MATTER and bool(Recipe(self.recipe).models_cold_matter)
         self.pair = COLD_MATTER if self.cold else TOTAL_MATTER
         self.z = self.times = self.nodes = z
@@ -68,7 +71,9 @@ class Request:
 
     def tables(self, pair: Pair) -> Array:
         """Return `Point.table` of a ``pair``, whose first redshifts are the ``nodes``."""
-        return self.point.table(self.times if self._weights is None else self.nodes, pair)
+        return self.point.table(
+            self.times if self._weights is None else self.nodes, pair
+        )
 
     def spread(self, table: Array) -> Array:
         """Take ``table``, whose last axis but one is the nodes, to ``z``."""

@@ -34,7 +34,9 @@ LOG_GAUSSIAN_RADII = LOG_RADII[math.log(1.5e-3) < LOG_RADII]
 WIGGLES_START, WIGGLES_END = 5e-3, 5.0
 
 _COUNT, _ORDER = 160 - len(PROBES), 6
-_SPACING = WiggleNodes(math.log(9e-6), per_e_fold=2.9, on_wiggles=80.0, wiggles_end=0.45)
+_SPACING = WiggleNodes(
+    math.log(9e-6), per_e_fold=2.9, on_wiggles=80.0, wiggles_end=0.45
+)
 # The width in ln k of the filter that removes the wiggles (Mead et al. 2021, Eq. 15).
 _SMOOTHING = 0.25
 
@@ -78,7 +80,9 @@ def spheres(first_format: bool) -> Spheres:
     fine, top_hats = sphere_weights((*np.exp(LOG_RADII).tolist(), 8.0))
     step = math.log(fine[1] / fine[0])
     flows = fine * step / (6 * math.pi**2) * [fine**0, top_hat_squared(100 * fine)]
-    top_hats = np.pad(np.c_[top_hats, flows.T], ((0, 0), (0, TOP_HATS - FLOW - 1)), "edge")
+    top_hats = np.pad(
+        np.c_[top_hats, flows.T], ((0, 0), (0, TOP_HATS - FLOW - 1)), "edge"
+    )
     windows = np.exp(-np.minimum(np.outer(fine, np.exp(LOG_GAUSSIAN_RADII)) ** 2, 200))
     gaussians = (step / (2 * math.pi**2) * fine**3 * (fine < 4e3))[:, None] * windows
 
@@ -91,7 +95,11 @@ def spheres(first_format: bool) -> Spheres:
     k, level = (fine, np.eye(len(fine))) if first_format else _interpolation(fine)
     of_power = level * _rough_power(fine) / _rough_power(k)[:, None]
     extra = len(PROBES) + -(len(k) + len(PROBES)) % WIDTH
-    weights = of_power @ top_hats, of_power @ gaussians, level @ smoothing / smoothing.sum(0)
+    weights = (
+        of_power @ top_hats,
+        of_power @ gaussians,
+        level @ smoothing / smoothing.sum(0),
+    )
     return Spheres(
         np.r_[k, np.ones(extra - len(PROBES)), PROBES],
         *(aligned(np.pad(each, ((0, extra), (0, 0)))) for each in weights),

@@ -52,4 +52,6 @@ def tail_over_linear(request: Request, k: Array, power: Array) -> Array:
     ends = point.power(_LAST_STEP, request.times, request.pair, in_h=True)
     slope = _slope(ends[..., :1], ends[..., 1:])
     beyond = k / (K_END * Background(point.bgs).h[:, None, None])
-    return np.where(beyond > 1, ends[..., 1:] * np.maximum(beyond, 1) ** slope / power, 1.0)
+    return np.where(
+        beyond > 1, ends[..., 1:] * np.maximum(beyond, 1) ** slope / power, 1.0
+    )

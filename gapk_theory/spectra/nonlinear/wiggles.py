@@ -44,7 +44,9 @@ def _share(
     for b in range(len(bgs)):
         bg, h = bgs[b], Background(bgs[b]).h
         for j in range(0, len(table_k), WIDTH):
-            smooth = _no_wiggles(bg, h * read(table_k, j, WIDTH), log(h) + read(table_log_k, j, WIDTH))
+            smooth = _no_wiggles(
+                bg, h * read(table_k, j, WIDTH), log(h) + read(table_log_k, j, WIDTH)
+            )
             write(ratios, (b, 0, j), read(ratios, (b, 0, j), WIDTH) / (h**3 * smooth))
     levels, log_k = integrate(ratios, smoothing), logs_of(k)
     out, (first, step) = np.empty((len(bgs), len(k))), smooth_k
@@ -52,7 +54,9 @@ def _share(
         bg, h = bgs[b], Background(bgs[b]).h
         for j in range(0, len(k), WIDTH):
             at, log_at = read_some(k, j, WIDTH), read_some(log_k, j, WIDTH)
-            fade = if_above(at, WIGGLES_START * h, max(1 - (at / (WIGGLES_END * h)) ** 2, 0.0), 0.0)
+            fade = if_above(
+                at, WIGGLES_START * h, max(1 - (at / (WIGGLES_END * h)) ** 2, 0.0), 0.0
+            )
             if total(fade) > 0:
                 level = value_at(levels[b, 0], (log_at - (log(h) + first)) / step)
                 smooth = level * _no_wiggles(bg, at, log_at)
