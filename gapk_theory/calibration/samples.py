@@ -104,7 +104,9 @@ TESTING = _named(
     camb_sample("test_camb_paper", BOXES["paper"], 60),
     camb_sample("test_camb_survey", BOXES["survey"], 100),
     camb_sample("test_camb_wide", BOXES["wide"], 100),
-    replace(camb_sample("test_camb_whole_deep", BOXES["whole"], 120, K_MAX_DEEP), seed=2),
+    replace(
+        camb_sample("test_camb_whole_deep", BOXES["whole"], 120, K_MAX_DEEP), seed=2
+    ),
 )
 
 _HORIZON = BOXES["horizon"].ranges

@@ -5,6 +5,7 @@ R. A wrong set-up raises `InputError`, and a cosmology outside the domain `Domai
 Equation numbers are those of the spectrum paper (arXiv:2407.16640).
 """
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -49,7 +50,8 @@ def linear_power(
             - ``coefficients``: a file from ``gapk calibrate``;
             - ``dialect``: "class" or "camb", the code to follow;
             - ``dark_energy``: "ppf" or "fluid", how its perturbations evolve;
-            - ``neutrino_fluid``, ``synchronous_matter``: see `Settings`.
+            - ``neutrino_fluid``, ``synchronous_matter``: see `Settings`;
+            - ``cores``: how many threads share a batch, or "all"; by default, 1.
     """
     pair = matter_pair(cold)
     return on_grid(cosmo, k, z, options, lambda p, k, z: p.power(k, z, pair))
@@ -78,6 +80,14 @@ def no_wiggle_power(
     )
 
 
+@cache
+def _nonlinear() -> Any:
+    """Import the nonlinear models, which a linear spectrum need not wait for."""
+    from ..spectra import nonlinear
+
+    return nonlinear
+
+
 def nonlinear_power(
     cosmo: Cosmology,
     k: ArrayLike,
@@ -104,14 +114,12 @@ def nonlinear_power(
         cold: Give the spectrum of cold matter and baryons, and not of all matter.
         **options: As for `linear_power`.
     """
-    from ..spectra import nonlinear
-
     baryons = {"log10_T_agn": log10_T_agn, "c_min": c_min, "eta_0": eta_0}
     given = {key: value for key, value in baryons.items() if value is not None}
-    model = nonlinear.named(method, given)
+    model, pair = _nonlinear().named(method, given), matter_pair(cold)
 
     def compute(point: Point, k: Array, z: Array) -> Array:
-        return model.power(point, k, z, matter_pair(cold))
+        return model.power(point, k, z, pair)
 
     return on_grid(cosmo, k, z, options, compute, extra=given)
 
@@ -316,6 +324,7 @@ def in_domain(
     """
     check_choice("domain", of, ("spectrum", "r_d", "cmb"))
     check_cosmology(cosmo)
+    options.pop("cores", None)
     settings, parameters = split_options(options)
     batch, rows, arrays = flattened(cosmo, parameters)
     domains = (

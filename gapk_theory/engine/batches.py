@@ -1,6 +1,7 @@
 """Apply a function of a `Point` to any array of cosmologies, a group at a time."""
 
 import math
+import os
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -23,6 +24,8 @@ SETTINGS = (
 )
 # A group's tables and results stay in the processor's cache: so many of each.
 _TABLES_AT_ONCE, _NUMBERS_AT_ONCE = 128, 2**16
+_BACKGROUNDS_AT_ONCE, _MAX_CORES = 512, 1024
+_NUMBER = float | int
 _NO_GRID = np.empty(0)
 _remembered_settings = lru_cache(maxsize=32)(Settings)
 
@@ -56,7 +59,7 @@ def flattened(
         arrays = {
             name: np.asarray(value, dtype=float)
             for name, value in parameters.items()
-            if not isinstance(value, float | int)
+            if not isinstance(value, _NUMBER)
         }
         batch = np.broadcast_shapes(cosmo.shape, *(a.shape for a in arrays.values()))
     except (TypeError, ValueError) as error:
@@ -85,37 +88,74 @@ def for_each(
     options: dict[str, Any],
     shape: tuple[int, ...],
     compute: Callable[[Point], Array],
-    tables: int = 1,
+    tables: int = 0,
     extra: dict[str, Value] | None = None,
+    z_max: float = 0.0,
 ) -> Array:
     """Return the results of ``compute``, with the axes of the batch and then ``shape``.
 
     Args:
         cosmo: The cosmologies.
-        options: The caller's keyword options; see `split_options`.
+        options: The caller's keyword options; ``cores``, and see `split_options`.
         shape: That of one cosmology's result.
         compute: Gives a group's results, with the cosmologies as their first axis.
-        tables: How many redshifts each cosmology needs.
+        tables: At how many redshifts each cosmology needs a spectrum.
         extra: More of the point's parameters, beside those of gravity.
+        z_max: The highest of those redshifts.
     """
     check_cosmology(cosmo)
+    cores = _cores(options.pop("cores")) if "cores" in options else 1
     settings, parameters = split_options(options)
-    parameters |= extra or {}
-    size = math.prod(shape)
-    alone = cosmo.rows.ndim == 1
+    if z_max:
+        settings.check_redshift(z_max)
+    if extra:
+        parameters |= extra
+    size, alone = math.prod(shape), cosmo.rows.ndim == 1
     for value in parameters.values():
-        alone &= isinstance(value, float | int)
+        alone &= isinstance(value, _NUMBER)
     if alone and 0 < size <= MAX_RESULT_SIZE:
-        return compute(Point(cosmo.rows[None], settings, parameters)).reshape(shape)[()]
+        result = compute(Point(cosmo.rows[None], settings, parameters)).reshape(shape)
+        return result if shape else result[()]
     batch, rows, arrays = flattened(cosmo, parameters, shape)
     result = np.empty((len(rows), size))
-    step = min(_TABLES_AT_ONCE // max(tables, 1), _NUMBERS_AT_ONCE // max(size, 1)) or 1
-    for start in range(0, len(rows) if size else 0, step):
+    most = _TABLES_AT_ONCE // tables if tables else _BACKGROUNDS_AT_ONCE
+    step = min(most, _NUMBERS_AT_ONCE // max(size, 1), -(-len(rows) // cores)) or 1
+
+    def fill(start: int) -> None:
         part = slice(start, start + step)
         given = parameters | {name: a[part] for name, a in arrays.items()}
         point = Point(rows[part].copy(), settings, given)
         result[part] = compute(point).reshape(len(point.bgs), -1)
+
+    _run(fill, range(0, len(rows) if size else 0, step), cores)
     return result.reshape(batch + shape)[()]
+
+
+def _cores(wanted: object) -> int:
+    """Return the number of threads for the option ``cores``."""
+    if wanted == "all":
+        affinity = getattr(os, "sched_getaffinity", None)
+        return len(affinity(0)) if affinity else os.cpu_count() or 1
+    if not (isinstance(wanted, int | np.integer) and 0 < wanted <= _MAX_CORES):
+        raise InputError(
+            f'cores must be "all" or from 1 to {_MAX_CORES}, not {wanted!r}.'
+        )
+    return int(wanted)
+
+
+def _run(task: Callable[[int], None], starts: range, cores: int) -> None:
+    """Do a ``task`` for each of ``starts``. Kernels let go of Python's lock, so threads serve."""
+    if cores == 1 or len(starts) < 2:
+        for start in starts:
+            task(start)
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(cores)
+    try:
+        list(pool.map(task, starts))
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def on_grid(
@@ -138,9 +178,7 @@ def on_grid(
     """
     xs, x_shape = (_NO_GRID, ()) if x is None else grid_of(name, x)
     zs, z_shape, z_max = redshifts(z)
-
-    def checked(point: Point) -> Array:
-        point.settings.check_redshift(z_max)
-        return compute(point, xs, zs)
-
-    return for_each(cosmo, options, z_shape + x_shape, checked, len(zs), extra)
+    shape = z_shape + x_shape
+    return for_each(
+        cosmo, options, shape, lambda p: compute(p, xs, zs), len(zs), extra, z_max
+    )

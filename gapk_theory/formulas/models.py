@@ -10,7 +10,7 @@ from ..background.cosmology import (
     MAX_SPECIES,
 )
 from ..background.domain import EARLY_DARK_ENERGY, Domain
-from ..background.friedmann import Background, columns
+from ..background.friedmann import Background
 from ..core.arrays import Array
 from ..core.constants import EV_PER_OMEGA_NU
 from ..core.errors import DomainError
@@ -18,7 +18,7 @@ from ..core.jit import kernel
 from ..core.lanes import WIDTH
 from ..core.rows import read_some, write_some
 from ..core.vector_math import all_finite
-from . import baselines
+from . import baseline_tables
 from .closed_form import closed_horizon, fill_log_transfer
 from .coefficients import Coefficients
 from .early import MAX_EARLY_Z
@@ -185,20 +185,6 @@ def _add_neutrino_mass_gain(table: Array, bgs: Array, x: Array, scale: Array) ->
                 write_some(table, (b, j), read_some(table, (b, j), WIDTH) - loss)
 
 
-def _baseline(model: str, wiggly: bool, bgs: Array, x: Array) -> tuple[Array, Array]:
-    """Return the scale of a baseline's nodes ``x``, and its ln T there."""
-    cooling, omega_b, omega_m, scale = baselines.at_standard_temperature(columns(bgs))
-    k = x * cooling / scale
-    with np.errstate(all="ignore"):
-        if model == "bbks":
-            values = baselines.bbks(k, omega_b, omega_m, columns(bgs).N_eff)
-        elif wiggly:
-            values = baselines.eisenstein_hu(k, omega_b, omega_m)
-        else:
-            values = baselines.eisenstein_hu_zero_baryon(k, omega_b, omega_m)
-        return np.ravel(scale), np.log(values).reshape(len(bgs), -1)
-
-
 def transfer(
     model: str,
     bgs: Array,
@@ -219,12 +205,7 @@ def transfer(
         return _evolved(bgs, coefficients, residual, model == "extended", wiggly)
     # The published patches are narrower than a wiggle.
     nodes = grid(3)
-    if model == "published":
-        from .published_table import published_table
-
-        scale, table = published_table(bgs, nodes.x, wiggly)
-    else:
-        scale, table = _baseline(model, wiggly, bgs, nodes.x)
+    scale, table = baseline_tables.tabulated(model, bgs, nodes.x, wiggly)
     if not all_finite(table):
         raise DomainError(f"The {model} formula has no value here.")
     _add_neutrino_mass_gain(table, bgs, nodes.x, scale)

@@ -16,7 +16,6 @@ They check no range; `linear_power` does.
 import math
 
 import numpy as np
-from scipy.special import hyp2f1
 
 from ..core.arrays import Value
 from ..core.constants import H100, T_CMB
@@ -152,6 +151,8 @@ def peak_scale(h: Value, omega_b: Value, omega_m: Value, n_s: Value) -> Value:
 
 def lcdm_growth_today(matter_fraction: Value) -> Value:
     """Return D / a today in flat LCDM whose Omega_m is ``matter_fraction``."""
+    from scipy.special import hyp2f1
+
     return hyp2f1(1 / 3, 1, 11 / 6, 1 - 1 / matter_fraction)
 
 

@@ -16,7 +16,10 @@ from ...core.arrays import Array, Value
 from ...core.constants import EV_PER_OMEGA_NU
 from ...core.errors import DomainError, UnphysicalError
 from ...core.jit import inline, kernel
+from ...core.lanes import WIDTH, Lanes
+from ...core.rows import read_some, write_some
 from ...core.vector_math import exp, log
+from ...formulas.published import lcdm_growth_today, level_off, smooth_transfer
 from .base import Deformation, GravityParameter, Values
 
 _SEVEN = {
@@ -38,7 +41,7 @@ def _refuse(condition: str, consequence: str) -> NoReturn:
 
 
 @inline
-def _logistic(u: float) -> float:
+def _logistic(u: Lanes) -> Lanes:
     return 1 / (1 + exp(-u))
 
 
@@ -56,11 +59,28 @@ def _ratios(
 ) -> Array:
     """Return Eq. 65, 67, 70 and 71, over the spectrum of GR."""
     out = np.empty(len(k_h))
-    for j in range(len(k_h)):
-        log_k = log(k_h[j])
+    for j in range(0, len(k_h), WIDTH):
+        log_k = log(read_some(k_h, j, WIDTH))
         small = amplitude * (1 + gamma * _logistic(sigma * (log_k - log_k_mg)))
-        large = large_scale_gain * large_scale_shape[j]
-        out[j] = small + (large - small) * _logistic(steepness * (log_k_t - log_k))
+        large = large_scale_gain * read_some(large_scale_shape, j, WIDTH)
+        weight = _logistic(steepness * (log_k_t - log_k))
+        write_some(out, j, small + (large - small) * weight)
+    return out
+
+
+@kernel
+def _level_and_shape(bgs: Array, k_h: Array) -> Array:
+    """Level ``k_h`` off, in place, and return 1 / T_nw^2 there; axes (cosmology, k)."""
+    out = np.empty(k_h.shape)
+    for b in range(len(bgs)):
+        cosmo = Background(bgs[b])
+        for j in range(0, k_h.shape[1], WIDTH):
+            k = level_off(read_some(k_h, (b, j), WIDTH), _K_LEVEL)
+            transfer = smooth_transfer(
+                k * cosmo.h, cosmo.omega_b, cosmo.omega_b + cosmo.omega_cdm
+            )
+            write_some(k_h, (b, j), k)
+            write_some(out, (b, j), transfer**-2)
     return out
 
 
@@ -138,11 +158,12 @@ class PublishedDeformation(SampledDeformation):
 
     def form(self, cosmo: Background, k_h: Array) -> Callable[[Values], Value]:
         """Return the factor on P; see `Gravity.form`."""
-        from ...formulas.published import lcdm_growth_today, level_off, smooth_transfer
-
         h, omega_cb = cosmo.h, cosmo.omega_b + cosmo.omega_cdm
-        k_h = level_off(k_h, _K_LEVEL)
-        shape = smooth_transfer(k_h * h, cosmo.omega_b, omega_cb) ** -2
+        rows = np.empty((np.size(h), np.shape(k_h)[-1]))
+        rows[...] = k_h
+        shape = _level_and_shape(cosmo.row.reshape(len(rows), -1), rows)
+        if np.ndim(h) == 0:
+            rows, shape = rows[0], shape[0]
         growth = lcdm_growth_today((omega_cb + cosmo.m_nu / EV_PER_OMEGA_NU) / h**2)
-        ratio, scale = self._form(np.broadcast_to(k_h, shape.shape), shape), growth**-2
+        ratio, scale = self._form(rows, shape), growth**-2
         return lambda values: ratio(values) * scale

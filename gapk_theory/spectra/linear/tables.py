@@ -10,6 +10,7 @@ from ...background.friedmann import NU, columns, curvature_of
 from ...core.arrays import Array, Value
 from ...core.constants import H100
 from ...core.errors import InputError, UnphysicalError
+from ...core.jit import kernel
 from ...core.vector_math import all_finite
 from ...formulas.coefficients import Coefficients
 from ...formulas.early import FIRST_EARLY_Z, MAX_FIELD_Z, add_correction
@@ -45,6 +46,32 @@ def no_big_bang() -> UnphysicalError:
     return UnphysicalError(
         "This cosmology has no big bang: H^2 falls to 0.", "a big bang"
     )
+
+
+@kernel
+def _extras(
+    bgs: Array,
+    scale: Array,
+    x: Array,
+    z: Array,
+    variables: Array | None,
+    reio: Array | None,
+    under_pressure: int,
+    from_dark: Array | None,
+    fluid: bool | None,
+    response: int,
+) -> Array:
+    """Return `pressure.effect` with `dark_energy.add_response`, on the nodes ``x``.
+
+    The first is left out if ``variables`` is None, and the second if ``from_dark`` is.
+    """
+    if variables is None:
+        table = np.zeros((len(bgs), len(z), len(x)))
+    if variables is not None:
+        table = pressure.effect(bgs, scale, x, variables, reio, z, under_pressure)
+    if from_dark is not None and response != dark_energy.POTENTIAL:
+        dark_energy.add_response(table, bgs, scale, z, fluid, response, from_dark)
+    return table
 
 
 class Tables:
@@ -128,26 +155,20 @@ class Tables:
         """Return what the baryons' pressure and dark energy add to a field's table."""
         key = under_pressure, response = _RESPONSES[field]
         if key not in kept:
-            bgs, shape, residual = self._bgs, self.transfer, self._residual
-            if shape.variables is None or residual.first_format:
-                table = np.zeros((len(bgs), len(z), len(shape.nodes.x)))
-            else:
-                reio = self._coefficients.tables["reio"] if residual.heated else None
-                table = pressure.effect(
-                    bgs,
-                    shape.scale,
-                    shape.nodes.x,
-                    shape.variables,
-                    reio,
-                    z,
-                    under_pressure,
-                )
-            if self._dark and response != dark_energy.POTENTIAL:
-                fluid, spline = self._dark == "fluid" or None, shape.nodes.from_dark
-                dark_energy.add_response(
-                    table, bgs, shape.scale, z, fluid, response, spline
-                )
-            kept[key] = table
+            shape, residual = self.transfer, self._residual
+            variables = None if residual.first_format else shape.variables
+            kept[key] = _extras(
+                self._bgs,
+                shape.scale,
+                shape.nodes.x,
+                z,
+                variables,
+                self._coefficients.tables["reio"] if residual.heated else None,
+                under_pressure,
+                shape.nodes.from_dark if self._dark else None,
+                self._dark == "fluid" or None,
+                response,
+            )
         return kept[key]
 
     def _correct(
