@@ -48,6 +48,27 @@ def cosmopower():
     return spectrum
 
 
+def cosmopower_nonlinear():
+    """Return a call of its linear and its boost network, from a `Cosmology` and z."""
+    import jax
+    from cosmopower_jax.cosmopower_jax import CosmoPowerJAX
+
+    linear, boost = (CosmoPowerJAX(probe=name) for name in ("mpk_lin", "mpk_boost"))
+    # The boost also takes HMcode's two parameters for baryons, before z.
+    predict = jax.jit(
+        lambda x: linear.predict(x[..., (0, 1, 2, 3, 4, 7)]) * boost.predict(x)
+    )
+
+    def spectrum(c, z):
+        one = 1 + 0 * c.h
+        shape = c.omega_b, c.omega_cdm, c.h, c.n_s, np.log(1e10 * c.A_s)
+        return np.asarray(
+            predict(np.array([*shape, 3.13 * one, 0.603 * one, z * one]).T)
+        )
+
+    return spectrum
+
+
 def cosmopower_cmb():
     """Return a call, from h, of its four networks for the CMB."""
     import jax

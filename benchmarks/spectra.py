@@ -33,31 +33,51 @@ def points(without=()):
     return [{n: float(v[i]) for n, v in draw(64, without).items()} for i in range(64)]
 
 
+#: What is set beside the peers: a label, the function, its redshift and its options.
+RACES = (
+    ("linear", gapk.linear_power, 0.0, {}),
+    ("`model: published`", gapk.linear_power, 0.0, {"model": "published"}),
+    *(
+        (f"{method}, z = {z:g}", gapk.nonlinear_power, z, {"method": method})
+        for method in ("halofit", "hmcode2020")
+        for z in (0.0, 0.7)
+    ),
+)
+
+
 def against_peers():
     """Our times include building the `Cosmology`; the peers' do not."""
     peers.use_one_core()
-    single, batch = points(), draw(1000)
-    built, built_batch = [gapk.Cosmology(**p) for p in single], gapk.Cosmology(**batch)
-    calls = {
-        ("gapk", 1): lambda n: gapk.linear_power(gapk.Cosmology(**single[n % 64]), K),
-        ("gapk", 1000): lambda n: gapk.linear_power(gapk.Cosmology(**batch), K),
+    given = {1: points(), 1000: [draw(1000)] * 64}
+    built = {n: [gapk.Cosmology(**p) for p in each] for n, each in given.items()}
+    rivals = {
+        name: lambda c, _, f=spectrum: f(c)
+        for name, spectrum in peers.installed().items()
     }
-    rivals = peers.installed()
-    for name, spectrum in rivals.items():
-        calls[name, 1] = lambda n, f=spectrum: f(built[n % 64])
-        if name != "syren-new":
-            calls[name, 1000] = lambda n, f=spectrum: f(built_batch)
-    spent = side_by_side(calls, 15)
+    boosted = {n: peers.cosmopower_nonlinear() for n in rivals if n != "syren-new"}
     rows = []
-    for size in (1, 1000):
-        ours = spent["gapk", size] / size
-        theirs = [
-            spent.get((name, size), size * spent[name, 1]) / size for name in rivals
-        ]
-        cells = [f"{duration(t)} ({times(t / ours)})" for t in theirs]
-        rows.append([f"batch of {size:,}", duration(ours), *cells])
+    for label, function, z, options in RACES:
+        for size in given:
+            calls = {
+                name: lambda n, f=f, cs=built[size], z=z: f(cs[n % 64], z)
+                for name, f in (
+                    rivals if function is gapk.linear_power else boosted
+                ).items()
+                if size == 1 or name != "syren-new"
+            }
+            calls["ours"] = lambda n, f=function, ps=given[size], z=z, o=options: f(
+                gapk.Cosmology(**ps[n % 64]), K, z, **o
+            )
+            spent = side_by_side(calls, 8, 0.06)
+            cells = [
+                f"{duration(spent[name] / size)} ({times(spent[name] / spent['ours'])})"
+                if name in spent
+                else ""
+                for name in rivals
+            ]
+            rows.append([label, f"{size:,}", duration(spent["ours"] / size), *cells])
     publish(
-        "emulators", table(["each spectrum, 420 k", "`linear_power`", *rivals], rows)
+        "emulators", table(["each spectrum, 420 k", "batch", "ours", *rivals], rows)
     )
 
 

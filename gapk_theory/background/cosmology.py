@@ -57,6 +57,7 @@ _LOWEST = tuple(
     for name in ROW_FIELDS
 )
 _INDEX = {name: index for index, name in enumerate(ROW_FIELDS)}
+_M_NU, _N_EFF, _SIZE = _INDEX["m_nu"], _INDEX["N_eff"], Parameters.SIZE
 _NAMES = (*ROW_FIELDS, "mass_fractions", "nu_degeneracy")
 
 
@@ -113,18 +114,21 @@ class Cosmology:
         # Only what is given is checked, which halves the cost of a new cosmology.
         own, values = vars(self), _DEFAULT_ROW.copy()
         own.update(given)
+        plain = True
         for name, value in given.items():
             index = _INDEX.get(name)
             if index is None:
                 check_choice("parameter", name, _NAMES)
+                plain = False
             elif value.__class__ is float and _LOWEST[index] <= value <= 1e300:
                 values[index] = value
             elif value is not None or name not in _OPTIONAL:
                 own[name] = values[index] = _checked(name, value, _LOWEST[index])
+                plain = False
         if self.tau_reio is not None and self.z_reio is not None:
             raise InputError("Give tau_reio or z_reio, not both.")
-        species = self._species(values[_INDEX["m_nu"]], values[_INDEX["N_eff"]])
-        own["rows"] = _stack(values + species)
+        values += self._species(values[_M_NU], values[_N_EFF])
+        own["rows"] = np.fromiter(values, float, _SIZE) if plain else _stack(values)
 
     def _species(self, m_nu: Value, n_eff: Value) -> list[Value]:
         """Return the mass of one neutrino of each species, then their numbers."""
@@ -221,7 +225,7 @@ def _checked(name: str, value: Value, lowest: float) -> Value:
 def _stack(values: list[Value]) -> Array:
     """Broadcast ``values`` together and join them along a new last axis."""
     if np.ndarray not in map(type, values):
-        return np.fromiter(values, float, Parameters.SIZE)
+        return np.array(values)
     shapes = [value.shape for value in values if isinstance(value, np.ndarray)]
     try:
         rows = np.empty((*np.broadcast_shapes(*shapes), Parameters.SIZE))

@@ -111,7 +111,9 @@ def fill_product(left: Array, count: int, right: Array, out: Array) -> None:
         for start in range(0, right.shape[1], STRIP):
             j, a = min(start, right.shape[1] - STRIP), repeat(0.0, STRIP)
             for n in range(len(right)):
-                a += left[0, n] * read(right, (n, j), STRIP)
+                # Many of a polynomial's terms are 0.
+                if left[0, n] != 0:
+                    a += left[0, n] * read(right, (n, j), STRIP)
             write(out, (0, j), a)
         return
     for i in range(0, count, 4):

@@ -180,6 +180,10 @@ class Point:
         """
         return self._spectra().table(z, pair, wiggly)
 
+    def expect_both_densities(self, z: Array) -> None:
+        """Say that `table` will be wanted at ``z`` of cold matter and of all matter."""
+        self._spectra().expect_both_densities(z)
+
     @property
     def scale(self) -> Array:
         """The s of x = k s, in Mpc, in which `table` has its nodes."""

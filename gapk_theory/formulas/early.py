@@ -85,20 +85,18 @@ def add_correction(
     bgs: Array,
     variables: Array,
     z: Array,
-    share: float,
     terms: Array,
     weights: Array,
     core: Array,
     shapes: Array,
 ) -> None:
-    """Add ``share`` of a correction to ``table``, whose axes are (cosmology, z, node).
+    """Add a correction to ``table``, whose axes are (cosmology, z, node).
 
     Args:
         table: ln(field) on the nodes.
         bgs: A `Background` row for each cosmology.
         variables: Each one's `Variables`.
         z: The redshifts. Past the last spline, the correction is level.
-        share: What multiplies the correction.
         terms: The polynomial's terms; see `monomials`.
         weights, core, shapes: The `Correction`.
     """
@@ -126,6 +124,6 @@ def add_correction(
                     add_product(amplitudes, core[n], mixture)
                     rows[n].fill(0.0)
                     add_product(mixture, shapes, rows[n])
-                weight = share / 6 * cubics[n + first - start]
+                weight = cubics[n + first - start] / 6
                 for j in range(nodes):
                     table[b, m, j] += weight * rows[n, j]

@@ -239,30 +239,43 @@ def correct_transfer(
 
 @kernel
 def corrected_growth(
-    table: Array, matter: int, values: Array, z: Array, terms: Array, weights: Array
+    table: Array,
+    matter: int,
+    values: Array | None,
+    z: Array,
+    terms: Array,
+    weights: Array,
 ) -> Array:
     """Return ln D with its residual, with axes (cosmology, z, growth node).
 
     Args:
         table: The result of `growth`.
         matter: `COLD` or `ALL_MATTER`.
-        values: Each cosmology's `Variables`.
+        values: Each cosmology's `Variables`, or None for a model with no residual.
         z: The redshifts of ``table``.
         terms: See `monomials`.
         weights: Axes (``matter``, term, growth node), with the last padded to `STRIP`.
     """
-    out, pairs = np.empty((len(table), len(z), GROWTH_NODES)), len(table) * len(z)
-    (columns, products), change = _room(terms), np.empty((PART, STRIP))
-    for first in range(0, pairs, PART):
-        count = min(pairs - first, PART)
-        for i in range(count):
-            b, m = (first + i) // len(z), (first + i) % len(z)
-            _set_column(columns, i, values[b])
-            columns[_TIME, i], columns[_LATE, i] = _times(z[m], table[b, m, 0, 0])
-        _fill_monomials(columns, terms, products)
-        fill_product(products.T, count, weights[matter], change)
-        for i in range(count):
-            b, m = (first + i) // len(z), (first + i) % len(z)
-            bare = read(table, (b, m, matter, 0), GROWTH_NODES)
-            write(out, (b, m, 0), bare + read(change, (i, 0), GROWTH_NODES))
+    out = np.empty((len(table), len(z), GROWTH_NODES))
+    for b in range(len(table)):
+        for m in range(len(z)):
+            write(out, (b, m, 0), read(table, (b, m, matter, 0), GROWTH_NODES))
+    if values is not None:
+        (columns, products), change = _room(terms), np.empty((PART, STRIP))
+        pairs = len(table) * len(z)
+        for first in range(0, pairs, PART):
+            count = min(pairs - first, PART)
+            for i in range(count):
+                b, m = (first + i) // len(z), (first + i) % len(z)
+                _set_column(columns, i, values[b])
+                columns[_TIME, i], columns[_LATE, i] = _times(z[m], table[b, m, 0, 0])
+            _fill_monomials(columns, terms, products)
+            fill_product(products.T, count, weights[matter], change)
+            for i in range(count):
+                place = (first + i) // len(z), (first + i) % len(z), 0
+                write(
+                    out,
+                    place,
+                    read(out, place, GROWTH_NODES) + read(change, (i, 0), GROWTH_NODES),
+                )
     return out

@@ -20,35 +20,41 @@ _MARGIN = 3
 _BLOCK = 512
 # A table is made so many nodes at a time.
 _STRETCH = NODES // 2
+_COUNT = np.arange(float(_STRETCH))
 #: The rows that `fill_places` writes for each k: the three results of `node_place`, and
 #: the two of `primordial_at`.
 _CUBIC, _PLACE, _BEYOND, _LOG_FACTOR, _FACTOR, PLACE_ROWS = range(6)
 
 
-@kernel
+@inline
 def tabulate(
-    log_transfer: Array, log_growth: Array, rest: Array, spline: Array
-) -> Array:
-    """Return ln(T D), with axes (cosmology, z, node).
+    log_transfer: Array, log_growth: Array, rest: Array, spline: Array, out: Array
+) -> None:
+    """Work out ln(T D).
 
     Args:
         log_transfer: ln T, with axes (cosmology, node).
         log_growth: ln D, with axes (cosmology, z, growth node).
-        rest: What to add to them, with the axes of the result.
+        rest: What to add to them, with axes (cosmology, z, node).
         spline: `Grid.from_growth`, which takes the growth nodes to the others.
+        out: Receives the sum. It may be ``rest``.
     """
-    out = np.empty(rest.shape)
     for b in range(len(out)):
         for m in range(out.shape[1]):
-            for start in range(0, out.shape[2], _STRETCH):
-                j = min(start, out.shape[2] - _STRETCH)
-                row = read(log_transfer, (b, j), _STRETCH) + read(
-                    rest, (b, m, j), _STRETCH
+            for j in range(0, out.shape[2], _STRETCH):
+                # The last stretch overlaps the one before, and keeps only its own part.
+                start = min(j, out.shape[2] - _STRETCH)
+                row = read(log_transfer, (b, start), _STRETCH) + read(
+                    rest, (b, m, start), _STRETCH
                 )
                 for i in range(GROWTH_NODES):
-                    row += log_growth[b, m, i] * read(spline, (i, j), _STRETCH)
-                write(out, (b, m, j), row)
-    return out
+                    row += log_growth[b, m, i] * read(spline, (i, start), _STRETCH)
+                done = read(out, (b, m, start), _STRETCH)
+                write(
+                    out,
+                    (b, m, start),
+                    if_above(float(j - start), read(_COUNT, 0, _STRETCH), done, row),
+                )
 
 
 @inline

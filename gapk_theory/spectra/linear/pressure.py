@@ -142,7 +142,8 @@ def _log_ratio(ends: Array, solution: Array, z: float, q: Lanes) -> Lanes:
 
 
 @kernel
-def effect(
+def add_effect(
+    table: Array,
     bgs: Array,
     scale: Array,
     x: Array,
@@ -150,10 +151,11 @@ def effect(
     reio: Array | None,
     z: Array,
     of: int,
-) -> Array:
-    """Return the change of ln(field), with axes (cosmology, z, node).
+) -> None:
+    """Add the change of ln(field) to ``table``.
 
     Args:
+        table: Has the axes (cosmology, z, node).
         bgs: A `Background` row for each cosmology.
         scale: Each one's s, in Mpc.
         x: k s at the `NODES`.
@@ -162,7 +164,7 @@ def effect(
         z: The redshifts.
         of: `DENSITY`, `DARK_VELOCITY` or `BARYON_VELOCITY`.
     """
-    out, ends = np.empty((len(bgs), len(z), NODES)), np.empty(_STEPS + 1)
+    ends = np.empty(_STEPS + 1)
     factors, solution = np.empty((_FACTORS, _STEPS)), np.empty((_STEPS + 1, PART))
     for b in range(len(bgs)):
         bg, cosmo, y_he = bgs[b], Background(bgs[b]), helium_in(variables[b])
@@ -181,7 +183,9 @@ def effect(
         q = (read(x, _FIRST, _REACH) * (1 / (scale[b] * _K_LEVEL))) ** 2
         q /= math.sqrt(math.sqrt(math.sqrt(1 + q**8)))
         for m in range(len(z)):
-            for j in range(0, _FIRST, PART):
-                write(out, (b, m, j), repeat(0.0, PART))
-            write(out, (b, m, _FIRST), _log_ratio(ends, solution, z[m], q))
-    return out
+            place = b, m, _FIRST
+            write(
+                table,
+                place,
+                read(table, place, _REACH) + _log_ratio(ends, solution, z[m], q),
+            )

@@ -26,13 +26,16 @@ from .power import fill_power, tabulate
 if TYPE_CHECKING:
     from ..gravity.base import Gravity
 
-_DENSITIES = {"cold": COLD, "total": ALL_MATTER}
-# Which effect of the baryons' pressure, and which of dark energy, each field feels.
-_RESPONSES = {
-    **dict.fromkeys(_DENSITIES, (pressure.DENSITY, dark_energy.DENSITY)),
-    "weyl": (pressure.DENSITY, dark_energy.POTENTIAL),
-    "velocity": (pressure.DARK_VELOCITY, dark_energy.VELOCITY),
-    "baryon_velocity": (pressure.BARYON_VELOCITY, dark_energy.VELOCITY),
+# In the order of `COLD` and `ALL_MATTER`.
+_DENSITIES = ("cold", "total")
+_NO_EFFECT = -1
+# Whose growth each field has, and which effects of the baryons' pressure and of dark energy.
+_PARTS = {
+    "cold": (COLD, pressure.DENSITY, dark_energy.DENSITY),
+    "total": (ALL_MATTER, pressure.DENSITY, dark_energy.DENSITY),
+    "weyl": (ALL_MATTER, pressure.DENSITY, _NO_EFFECT),
+    "velocity": (COLD, pressure.DARK_VELOCITY, dark_energy.VELOCITY),
+    "baryon_velocity": (COLD, pressure.BARYON_VELOCITY, dark_energy.VELOCITY),
 }
 # Results are kept for so many sets of redshifts.
 _MAX_KEPT = 64
@@ -49,29 +52,52 @@ def no_big_bang() -> UnphysicalError:
 
 
 @kernel
-def _extras(
+def _tables(
     bgs: Array,
     scale: Array,
     x: Array,
     z: Array,
+    log_transfer: Array,
+    log_growth: Array,
+    from_growth: Array,
+    matters: tuple[int, int],
     variables: Array | None,
+    terms: Array,
+    weights: Array,
     reio: Array | None,
     under_pressure: int,
     from_dark: Array | None,
     fluid: bool | None,
     response: int,
 ) -> Array:
-    """Return `pressure.effect` with `dark_energy.add_response`, on the nodes ``x``.
+    """Return ln(T D) on the nodes ``x``, with axes (matter, cosmology, z, node).
 
-    The first is left out if ``variables`` is None, and the second if ``from_dark`` is.
+    It is one kernel because each call from Python costs as much as one of its parts.
+
+    Args:
+        bgs, scale, x, z: The cosmologies, their nodes and the redshifts.
+        log_transfer, from_growth: As for `tabulate`.
+        log_growth: From `growth`.
+        matters: The start and the stop of a range of `COLD` and `ALL_MATTER`.
+        variables, terms, weights: As for `corrected_growth`; with None, there is no residual.
+        reio, under_pressure: As for `pressure.add_effect`, or `_NO_EFFECT`.
+        from_dark, fluid, response: As for `add_response`; with None, dark energy is smooth.
     """
-    if variables is None:
-        table = np.zeros((len(bgs), len(z), len(x)))
-    if variables is not None:
-        table = pressure.effect(bgs, scale, x, variables, reio, z, under_pressure)
-    if from_dark is not None and response != dark_energy.POTENTIAL:
-        dark_energy.add_response(table, bgs, scale, z, fluid, response, from_dark)
-    return table
+    start, stop = matters
+    out = np.empty((stop - start, len(bgs), len(z), len(x)))
+    rest = out[-1]
+    for b in range(len(bgs)):
+        for m in range(len(z)):
+            for j in range(len(x)):
+                rest[b, m, j] = 0.0
+    if variables is not None and under_pressure != _NO_EFFECT:
+        pressure.add_effect(rest, bgs, scale, x, variables, reio, z, under_pressure)
+    if from_dark is not None and response != _NO_EFFECT:
+        dark_energy.add_response(rest, bgs, scale, z, fluid, response, from_dark)
+    for matter in range(start, stop):
+        grown = corrected_growth(log_growth, matter, variables, z, terms, weights)
+        tabulate(log_transfer, grown, rest, from_growth, out[matter - start])
+    return out
 
 
 class Tables:
@@ -127,65 +153,37 @@ class Tables:
         """Return `growth` at the redshifts ``z``, in this gravity and with no residual."""
         return self._at(z)["growth"]
 
-    def _log_density(self, matter: int, z: Array, kept: _Kept) -> Array:
-        """Return ln D of `COLD` or `ALL_MATTER`, with its residual."""
-        if matter not in kept:
-            bare, variables = kept["growth"], self.transfer.variables
-            if variables is None:
-                return bare[:, :, matter].copy()
-            kept[matter] = corrected_growth(
-                bare, matter, variables, z, *self._residual.growth
+    def _log_rate(self, z: Array) -> Array:
+        """Return ln f of cold matter on the nodes, if dark energy were smooth."""
+        shape, weights = self.transfer, self._residual.growth
+
+        def log_density(at: Array) -> Array:
+            return corrected_growth(
+                self.log_growth(at), COLD, shape.variables, at, *weights
             )
-        return kept[matter]
 
-    def _log_field(self, field: str, z: Array, kept: _Kept) -> Array:
-        """Return ln |field / T| on the growth nodes, if dark energy were smooth."""
-        if field in _DENSITIES:
-            return self._log_density(_DENSITIES[field], z, kept)
-        if field == "weyl":
-            matter = np.array([densities_at(bg, z)[NU] for bg in self._bgs]) * (1 + z)
-            cosmo = columns(self._bgs)
-            matter += cosmo.omega_b + cosmo.omega_cdm
-            poisson = np.log(1.5 * H100**2 * matter * (1 + z))
-            return self._log_density(ALL_MATTER, z, kept) + poisson[..., None]
-        rate = rate_of(lambda at: self._log_density(COLD, at, self._at(at)), z, axis=1)
-        return self._log_density(COLD, z, kept) + np.log(np.maximum(rate, _LEAST_RATE))
+        rate = np.maximum(rate_of(log_density, z, axis=1), _LEAST_RATE)
+        return np.log(rate) @ shape.nodes.from_growth
 
-    def _beyond_growth(self, field: str, z: Array, kept: _Kept) -> Array:
-        """Return what the baryons' pressure and dark energy add to a field's table."""
-        key = under_pressure, response = _RESPONSES[field]
-        if key not in kept:
-            shape, residual = self.transfer, self._residual
-            variables = None if residual.first_format else shape.variables
-            kept[key] = _extras(
-                self._bgs,
-                shape.scale,
-                shape.nodes.x,
-                z,
-                variables,
-                self._coefficients.tables["reio"] if residual.heated else None,
-                under_pressure,
-                shape.nodes.from_dark if self._dark else None,
-                self._dark == "fluid" or None,
-                response,
-            )
-        return kept[key]
+    def _log_poisson(self, z: Array) -> Array:
+        """Return ln of k^2 times the potential, over all matter's contrast."""
+        matter = np.array([densities_at(bg, z)[NU] for bg in self._bgs]) * (1 + z)
+        cosmo = columns(self._bgs)
+        matter += cosmo.omega_b + cosmo.omega_cdm
+        return np.log(1.5 * H100**2 * matter * (1 + z))[..., None]
 
-    def _correct(
-        self, table: Array, field: str, z: Array, share: float, wiggly: bool
-    ) -> None:
-        """Add ``share`` of a field's `Correction`."""
-        variables, latest = self.transfer.variables, max(z.tolist(), default=0.0)
-        if variables is None or (latest < FIRST_EARLY_Z and field in _DENSITIES):
+    def _correct(self, table: Array, field: str, z: Array, wiggly: bool) -> None:
+        """Add a field's `Correction`."""
+        if (variables := self.transfer.variables) is None:
             return
-        if latest > MAX_FIELD_Z.get(field, np.inf):
+        if (latest := z.max(initial=0.0)) > MAX_FIELD_Z.get(field, np.inf):
             raise InputError(
                 f"z = {latest:g} is outside the domain of the spectrum of {field}: 0 to "
                 f"{MAX_FIELD_Z[field]:g}. Before that, sound waves take it through 0."
             )
         change = table if wiggly else np.zeros_like(table)
         for arrays in self._residual.corrections.get(field, ()):
-            add_correction(change, self._bgs, variables, z, share, *arrays)
+            add_correction(change, self._bgs, variables, z, *arrays)
         if not wiggly:
             table += smooth_part(change)
 
@@ -200,6 +198,37 @@ class Tables:
             )
         return self._smooth
 
+    def _work_out(
+        self, fields: tuple[str, ...], z: Array, wiggly: bool, kept: _Kept
+    ) -> None:
+        """Put the table of one field, or those of both `_DENSITIES`, into ``kept``."""
+        shape, residual = self.transfer, self._residual
+        matter, under_pressure, response = _PARTS[fields[0]]
+        tables = _tables(
+            self._bgs,
+            shape.scale,
+            shape.nodes.x,
+            z,
+            shape.log_transfer if wiggly else self._smooth_transfer(),
+            kept["growth"],
+            shape.nodes.from_growth,
+            (matter, matter + len(fields)),
+            shape.variables,
+            *residual.growth,
+            self._coefficients.tables["reio"] if residual.heated else None,
+            _NO_EFFECT if residual.first_format else under_pressure,
+            shape.nodes.from_dark if self._dark else None,
+            self._dark == "fluid" or None,
+            response,
+        )
+        for i, field in enumerate(fields):
+            table = tables[i]
+            if field not in _DENSITIES:
+                table += self._log_poisson(z) if field == "weyl" else self._log_rate(z)
+            if field not in _DENSITIES or max(z.tolist() or [0]) >= FIRST_EARLY_Z:
+                self._correct(table, field, z, wiggly)
+            kept[field, wiggly] = table
+
     def table(self, z: Array, pair: Pair, wiggly: bool) -> Array:
         """Return ln(T D) on the model's nodes, with axes (cosmology, z, node).
 
@@ -212,24 +241,18 @@ class Tables:
             pair: The two `FIELDS`.
             wiggly: If false, leave out the acoustic wiggles.
         """
-        kept, key = self._at(z), (pair, wiggly)
-        if key in kept:
-            return kept[key]
-        first, second = pair
-        fields, rest = (
-            self._log_field(first, z, kept),
-            self._beyond_growth(first, z, kept),
-        )
-        if second != first:
-            fields = (fields + self._log_field(second, z, kept)) / 2
-            rest = (rest + self._beyond_growth(second, z, kept)) / 2
-        log_transfer = self.transfer.log_transfer if wiggly else self._smooth_transfer()
-        table = tabulate(log_transfer, fields, rest, self.transfer.nodes.from_growth)
-        self._correct(table, first, z, 1.0 if second == first else 0.5, wiggly)
-        if second != first:
-            self._correct(table, second, z, 0.5, wiggly)
-        kept[key] = table
-        return table
+        kept, (first, second) = self._at(z), pair
+        if (first, wiggly) not in kept:
+            self._work_out((first,), z, wiggly, kept)
+        if second == first:
+            return kept[first, wiggly]
+        return (kept[first, wiggly] + self.table(z, (second, second), wiggly)) / 2
+
+    def expect_both_densities(self, z: Array) -> None:
+        """Work out the tables of cold matter and all matter at ``z`` together, for speed."""
+        kept = self._at(z)
+        if ("cold", True) not in kept:
+            self._work_out(_DENSITIES, z, True, kept)
 
     def power(self, k: Array, z: Array, pair: Pair, wiggly: bool, in_h: bool) -> Array:
         """Return the spectrum, with axes (cosmology, z, k); see `Point.power`."""

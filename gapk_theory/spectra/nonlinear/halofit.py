@@ -201,6 +201,8 @@ def _apply(
 def power(request: Request, k: Array) -> Array:
     """Return the spectrum of ``request`` in Mpc^3; axes (cosmology, z, ``k`` in 1/Mpc)."""
     point = request.point
+    if Recipe(request.recipe).measures_neutrinos:
+        point.expect_both_densities(request.z)
     result = point.power(k, request.z, request.pair)
     _apply(point.bgs, request.recipe, request.z, *_shapes(request), k, result)
     return result

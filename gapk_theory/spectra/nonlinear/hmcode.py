@@ -61,6 +61,7 @@ class Version(NamedTuple):
         """Return the spectrum in Mpc^3, with axes (cosmology, z, ``k`` in 1/Mpc)."""
         if self.recent:
             request.include_today()
+        request.point.expect_both_densities(request.times)
         power = request.point.power(k, request.times, request.pair)
         fields, haloes = self._populate(request)
         k_max, nodes = reach(request.point.bgs, k)
