@@ -175,11 +175,12 @@ class PowerInterpolator(PowerSpectrumInterpolator, _Spline):
             power: P, with axes (z, k).
             k_min, k_max: How far to continue it as a power law, if at all.
         """
-        nodes = _well_apart(z)
-        z, power = z[nodes], power[nodes]
+        if not (nodes := _well_apart(z)).all():
+            z, power = z[nodes], power[nodes]
         sign = -1 if power[0, 0] < 0 else 1
+        logs = np.log(power if sign > 0 else -power)
         build: Any = cls  # Cobaya's constructor, which mypy cannot see
-        return build(z, k, np.log(sign * power), k_min, k_max, logP=True, logsign=sign)
+        return build(z, k, logs, k_min, k_max, logP=True, logsign=sign)
 
     def check_ranges(self, z: Any, k: Any) -> None:
         """Raise Cobaya's error if any ``z`` or ``k`` is outside the spline."""

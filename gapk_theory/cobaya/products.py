@@ -163,7 +163,9 @@ class Spectrum(Product):
             z = padded(z)
         spectrum = partial(Point.power, pair=subject.pair)
         if subject.nonlinear:
-            spectrum = partial(_nonlinear_model(inputs).power, pair=subject.pair)
+            spectrum = partial(
+                _nonlinear_model(inputs).power, pair=subject.pair, thin=True
+            )
         return lambda point: (k, z, spectrum(point, k, z)[0])
 
 

@@ -69,7 +69,7 @@ def _fingerprint(path: Path) -> str:
 @cache
 def _announce() -> None:
     logging.getLogger(_PACKAGE.name).warning(
-        "gapk_theory is compiling its formulas for this machine. Each kind of result "
+        "Compiling gapk_theory's formulas for this machine. Each kind of result "
         "takes some seconds the first time, and is then kept for later runs."
     )
 

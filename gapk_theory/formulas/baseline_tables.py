@@ -9,10 +9,13 @@ from ..core.arrays import Array
 from ..core.constants import T_CMB
 from ..core.jit import inline, kernel
 from ..core.lanes import WIDTH, Lanes, if_above
-from ..core.rows import read_some, write_some
+from ..core.rows import lane, read_some, write_some
 from ..core.vector_math import log
 from ..sound_horizon import drag_horizon_eisenstein_hu
 from . import baselines, published
+
+# Past this k, in 1/Mpc, the published wiggles and patches are below 1e-15.
+_FEATURES_END = 4.0
 
 
 @inline
@@ -54,10 +57,12 @@ def _published(
         peak = published.peak_of(*densities, cosmo.n_s, growth[b])
         for j in range(0, len(x), WIDTH):
             k = k_per_x * read_some(x, j, WIDTH)
-            if wiggly:
-                transfer = published.transfer_with(peak, k, *densities)
+            if lane(k, WIDTH - 1) < published.K_END * cosmo.h:
+                transfer = published.smooth_transfer(k, omega_b, omega_m)
             else:
                 transfer = published.continued_smooth_transfer(k, *densities)
+            if wiggly and lane(k, 0) < _FEATURES_END:
+                transfer *= published.on_top_of_smooth(k, *densities, peak)
             write_some(table, (b, j), _checked_log(transfer))
     return scale, table
 

@@ -255,18 +255,17 @@ def continued_smooth_transfer(
 
 
 @formula
-def transfer_with(
-    peak: tuple[Value, ...], k: Value, h: Value, omega_b: Value, omega_m: Value
+def on_top_of_smooth(
+    k: Value, h: Value, omega_b: Value, omega_m: Value, peak: tuple[Value, ...]
 ) -> Value:
-    """Return `transfer`, once the part that does not depend on k is known.
+    """Return what multiplies T_nw: the wiggles, the Gaussians and the peak's correction.
 
     Args:
-        peak: From `peak_of`.
         k, h, omega_b, omega_m: As for `transfer`.
+        peak: From `peak_of`.
     """
     patches = gaussian_corrections(k / h) * _peak_correction(k / h, peak)
-    smooth = continued_smooth_transfer(k, h, omega_b, omega_m)
-    return smooth * wiggle_transfer(k, omega_b, omega_m) * np.sqrt(patches)
+    return wiggle_transfer(k, omega_b, omega_m) * np.sqrt(patches)
 
 
 def transfer(k: Value, h: Value, omega_b: Value, omega_m: Value, n_s: Value) -> Value:
@@ -279,4 +278,5 @@ def transfer(k: Value, h: Value, omega_b: Value, omega_m: Value, n_s: Value) -> 
         n_s: The primordial tilt, on which the correction of the peak depends.
     """
     peak = peak_of(h, omega_b, omega_m, n_s, lcdm_growth_today(omega_m / h**2))
-    return transfer_with(peak, k, h, omega_b, omega_m)
+    smooth = continued_smooth_transfer(k, h, omega_b, omega_m)
+    return smooth * on_top_of_smooth(k, h, omega_b, omega_m, peak)

@@ -35,6 +35,7 @@ def package(tmp_path):
         "middle/helper.py": "from gapk_theory.core.numbers import FACTOR\n",
         "core/numbers.py": "FACTOR = 1.0\n",
         "core/jit.py": Path(jit.__file__).read_text(),
+        "core/linking.py": Path(jit.__file__).with_name("linking.py").read_text(),
     }.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(text)

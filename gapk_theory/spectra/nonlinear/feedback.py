@@ -23,7 +23,7 @@ from .matter import CRITICAL_DENSITY, matter_density
 from .one_halo import at_wavenumbers, fill_profiles, take_logs, weights_to
 from .recipes import Recipe
 from .request import Request
-from .wiggles import wiggle_share
+from .wiggles import wiggle_share, wiggle_sources
 
 # The least concentration of the plain halo model (Bullock et al. 2001).
 _PLAIN_CONCENTRATION = 4.0
@@ -141,7 +141,10 @@ def _finish(request: Request, model: HaloModel, k: Array, power: Array) -> None:
     terms = _one_halo_terms(
         nfw.auxiliary(), bgs, heats, request.nodes, cold_masses, *haloes
     )
-    wiggle, terms = wiggle_share(request, k, power), request.spread(terms)
+    wiggle, terms = (
+        wiggle_share(*wiggle_sources(request), k, power),
+        request.spread(terms),
+    )
     response = _response(
         bgs, recipe, heats, request.z, model.fields, terms, wiggle, k, power
     )
@@ -149,4 +152,4 @@ def _finish(request: Request, model: HaloModel, k: Array, power: Array) -> None:
     power *= response
 
 
-VERSION = Version(hmcode2020.fit, _finish, recent=True)
+VERSION = Version(hmcode2020.sums, _finish, recent=True)

@@ -109,8 +109,12 @@ def _read_shapes(
 def _shapes(request: Request) -> tuple[Array, Array]:
     """Return `_Shape` rows and f_nu, both with the first axes (cosmology, z)."""
     point, spheres, recipe = request.point, request.spheres, request.recipe
-    cold = request.tables(COLD_MATTER) if Recipe(recipe).measures_neutrinos else None
-    tables = point.bgs, point.scale, request.tables(request.pair), cold
+    cold = (
+        point.table(request.table_z, COLD_MATTER)
+        if Recipe(recipe).measures_neutrinos
+        else None
+    )
+    tables = point.bgs, point.scale, point.table(request.table_z, request.pair), cold
     variances, f_nu = _variances(*tables, spheres.k, spheres.gaussians)
     shapes, found = _read_shapes(
         point.bgs, recipe, request.cold, request.spread(variances)
@@ -202,7 +206,7 @@ def power(request: Request, k: Array) -> Array:
     """Return the spectrum of ``request`` in Mpc^3; axes (cosmology, z, ``k`` in 1/Mpc)."""
     point = request.point
     if Recipe(request.recipe).measures_neutrinos:
-        point.expect_both_densities(request.z)
+        point.expect_both_densities(request.table_z)
     result = point.power(k, request.z, request.pair)
     _apply(point.bgs, request.recipe, request.z, *_shapes(request), k, result)
     return result

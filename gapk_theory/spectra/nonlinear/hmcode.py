@@ -1,19 +1,47 @@
 """The stages that every version of HMcode goes through."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from ...core.arrays import Array
 from ...core.errors import DomainError
-from . import nfw
+from ...core.jit import kernel
 from .haloes import FAULTS, NO_FAULT, populate
-from .linear_field import Field, linear_fields
+from .linear_field import Field
 from .one_halo import one_halo, reach
 from .recipes import Recipe
 from .request import Request
 from .tail import K_END, tail_over_linear
+
+
+#: The `Field` rows, the haloes, their `one_halo`, any fault, and the highest k in h/Mpc.
+Sums: TypeAlias = tuple[Array, Array, Array, int, float]
+
+
+@kernel
+def sum_haloes(
+    bgs: Array,
+    recipe: Array,
+    linear: tuple[Array, Array, Array],
+    table: Array,
+    k: Array,
+) -> Sums:
+    """Return the `Sums` of some cosmologies.
+
+    Args:
+        bgs: A `Background` row for each.
+        recipe: A `Recipe` row.
+        linear: From `linear_fields`, once a version has set its part of them.
+        table: From `nfw.auxiliary`.
+        k: The wavenumbers that will be wanted, in 1/Mpc.
+    """
+    history, fields, log_sigma = linear
+    haloes, fault = populate(bgs, recipe, history, fields, log_sigma)
+    k_max, nodes = reach(bgs, k)
+    sound = fields[: len(fields) if fault == NO_FAULT else 0]
+    return fields, haloes, one_halo(table, sound, haloes, nodes), fault, k_max
 
 
 class HaloModel(NamedTuple):
@@ -24,50 +52,46 @@ class HaloModel(NamedTuple):
         one_halo: See `one_halo`.
         node_fields: The same rows at the request's nodes.
         haloes: From `populate`, at those nodes.
+        k_max: The highest wavenumber, in h/Mpc.
     """
 
     fields: Array
     one_halo: Array
     node_fields: Array
     haloes: Array
+    k_max: float
 
 
 class Version(NamedTuple):
     """A version of HMcode.
 
     Attributes:
-        fit: Given a request and its `histories`, sets its part of the `Field` rows.
+        sums: Gives the `Sums` of a request, at its nodes, for k in 1/Mpc.
         finish: Given a request, its model and k in 1/Mpc, makes the linear spectrum
             nonlinear in place. That has the axes (cosmology, the request's times, k).
-        recent: Whether it is of 2020, and so damps the wiggles of today's spectrum and
-            follows `Recipe.fitted_mass_function`.
+        recent: Whether it is of 2020, and so damps the wiggles of today's spectrum.
     """
 
-    fit: Callable[[Request, Array, Array], None]
+    sums: Callable[[Request, Array], Sums]
     finish: Callable[[Request, HaloModel, Array, Array], None]
     recent: bool
 
-    def _populate(self, request: Request) -> tuple[Array, Array]:
-        history, fields, log_sigma = linear_fields(request, self.recent)
-        self.fit(request, history, fields)
-        haloes, fault = populate(
-            request.point.bgs, request.recipe, history, fields, log_sigma
-        )
+    def _model(self, request: Request, k: Array) -> HaloModel:
+        fields, haloes, term, fault, k_max = self.sums(request, k)
         if fault != NO_FAULT:
             raise DomainError(*FAULTS[fault])
-        return fields, haloes
+        return HaloModel(
+            request.spread(fields), request.spread(term), fields, haloes, k_max
+        )
 
     def power(self, request: Request, k: Array) -> Array:
         """Return the spectrum in Mpc^3, with axes (cosmology, z, ``k`` in 1/Mpc)."""
         if self.recent:
             request.include_today()
-        request.point.expect_both_densities(request.times)
+        request.point.expect_both_densities(request.table_z)
         power = request.point.power(k, request.times, request.pair)
-        fields, haloes = self._populate(request)
-        k_max, nodes = reach(request.point.bgs, k)
-        term = one_halo(nfw.auxiliary(), fields, haloes, nodes)
-        model = HaloModel(request.spread(fields), request.spread(term), fields, haloes)
-        if k_max > K_END and Recipe(request.recipe).power_law_tail:
+        model = self._model(request, k)
+        if model.k_max > K_END and Recipe(request.recipe).power_law_tail:
             # The boost that the power law is given passes to the true spectrum.
             factor = tail_over_linear(request, k, power)
             power *= factor
@@ -83,5 +107,5 @@ class Version(NamedTuple):
         It has the axes (cosmology, z) of ``request``, and is -inf where not even the
         recipe's lightest haloes have collapsed.
         """
-        field = Field(self._populate(request)[0])
+        field = Field(self._model(request, np.ones(1)).fields)
         return np.where(field.excess > 0, field.log_radius, -np.inf)

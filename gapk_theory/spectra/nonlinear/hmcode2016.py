@@ -13,9 +13,16 @@ from ...core.jit import kernel
 from ...core.lanes import WIDTH, if_above
 from ...core.rows import read_some, write_some
 from ...core.vector_math import exp, log, logs_of
+from . import nfw
 from .collapse import LOG_GROWTH, index_growth, on_line, step_of
-from .hmcode import HaloModel, Version
-from .linear_field import LEAST_DAMPING, Field, is_nonlinear
+from .hmcode import HaloModel, Sums, Version, sum_haloes
+from .linear_field import (
+    LEAST_DAMPING,
+    Field,
+    field_sources,
+    is_nonlinear,
+    linear_fields,
+)
 from .matter import shares
 from .one_halo import at_wavenumbers, blend
 from .recipes import Recipe
@@ -59,10 +66,13 @@ def _set_fields(
             field.bloating = eta_0[b] - 0.3 * field.own_sigma8
 
 
-def _fit(request: Request, history: Array, fields: Array) -> None:
+def _sums(request: Request, k: Array) -> Sums:
+    bgs, recipe = request.point.bgs, request.recipe
+    linear = history, fields, _ = linear_fields(*field_sources(request), False)
     times = request.nodes, request.dolag_redshift
     baryons = request.values["c_min"], request.values["eta_0"]
-    _set_fields(request.point.bgs, request.recipe, *times, *baryons, history, fields)
+    _set_fields(bgs, recipe, *times, *baryons, history, fields)
+    return sum_haloes(bgs, recipe, linear, nfw.auxiliary(), k)
 
 
 @kernel
@@ -96,4 +106,4 @@ def _finish(request: Request, model: HaloModel, k: Array, power: Array) -> None:
     _join(request.point.bgs, request.recipe, model.fields, model.one_halo, k, power)
 
 
-VERSION = Version(_fit, _finish, recent=False)
+VERSION = Version(_sums, _finish, recent=False)

@@ -1,6 +1,7 @@
 """HMcode 2020 (Mead et al. 2021, arXiv:2009.01858), whose Table 2 has the numbers."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -10,14 +11,21 @@ from ...core.jit import inline, kernel
 from ...core.lanes import WIDTH, Lanes
 from ...core.rows import read_some, write_some
 from ...core.vector_math import exp, log, logs_of
+from . import nfw
 from .collapse import LOG_GROWTH, index_growth, on_line, spherical_collapse, step_of
-from .hmcode import HaloModel, Version
-from .linear_field import LEAST_DAMPING, Field, is_nonlinear
+from .hmcode import HaloModel, Sums, Version, sum_haloes
+from .linear_field import (
+    LEAST_DAMPING,
+    Field,
+    field_sources,
+    is_nonlinear,
+    linear_fields,
+)
 from .one_halo import at_wavenumbers, blend
 from .recipes import Recipe
 from .request import Request
 from .tables import value_at
-from .wiggles import wiggle_share
+from .wiggles import wiggle_share, wiggle_sources
 
 _LEAST_CONCENTRATION, _DAMPING_POWER = 5.196, 2.85
 
@@ -52,10 +60,24 @@ def _fit(
             field.bloating = 0.1281 * exp(-0.3644 * field.log_sigma8)
 
 
-def fit(request: Request, history: Array, fields: Array) -> None:
-    """Do the work of `Version.fit`, given a ``request``, its ``history`` and ``fields``."""
-    bgs, z_infinity = request.point.bgs, request.dolag_redshift
-    _fit(bgs, request.recipe, z_infinity, request.fluid, history, fields)
+@kernel
+def _sums(
+    sources: tuple[Any, ...],
+    cold: bool,
+    z_infinity: float,
+    fluid: bool,
+    table: Array,
+    k: Array,
+) -> Sums:
+    linear, bgs, recipe = linear_fields(*sources, not cold), sources[0], sources[5]
+    _fit(bgs, recipe, z_infinity, fluid, linear[0], linear[1])
+    return sum_haloes(bgs, recipe, linear, table, k)
+
+
+def sums(request: Request, k: Array) -> Sums:
+    """Return the `Sums` of ``request``, for ``k`` in 1/Mpc."""
+    dolag = request.dolag_redshift, request.fluid
+    return _sums(field_sources(request), request.cold, *dolag, nfw.auxiliary(), k)
 
 
 @inline
@@ -134,17 +156,21 @@ def join(
             blend(row, halo, 1.875 * exp(math.log(1.603) * field.n_eff))
 
 
+@kernel
+def _damp_and_join(
+    sources: tuple[Any, ...],
+    recipe: Array,
+    fields: Array,
+    term: Array,
+    k: Array,
+    power: Array,
+) -> None:
+    join(sources[0], recipe, fields, term, wiggle_share(*sources, k, power), k, power)
+
+
 def _finish(request: Request, model: HaloModel, k: Array, power: Array) -> None:
-    wiggle = wiggle_share(request, k, power)
-    join(
-        request.point.bgs,
-        request.recipe,
-        model.fields,
-        model.one_halo,
-        wiggle,
-        k,
-        power,
-    )
+    sources = wiggle_sources(request)
+    _damp_and_join(sources, request.recipe, model.fields, model.one_halo, k, power)
 
 
-VERSION = Version(fit, _finish, recent=True)
+VERSION = Version(sums, _finish, recent=True)

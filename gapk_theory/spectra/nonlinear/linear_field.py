@@ -98,17 +98,27 @@ def _fill_spectra(
 
 
 @kernel
-def _fields(
+def linear_fields(
     bgs: Array,
     scale: Array,
     tables: Array,
     cold_tables: Array,
     z: Array,
     rules: Array,
-    fit_haloes: bool,
     k: Array,
     top_hats: Array,
+    fit_haloes: bool,
 ) -> tuple[Array, Array, Array]:
+    """Return what HMcode needs of the linear density field.
+
+    Args:
+        bgs, scale, tables, cold_tables, z, rules, k, top_hats: From `field_sources`.
+        fit_haloes: Whether to follow `Recipe.fitted_mass_function`.
+
+    Returns:
+        The `histories`; `Field` rows, with axes (cosmology, z, field); and ln sigma, with
+        axes (cosmology, z, `COLD` or `OF_HALOES`, radius).
+    """
     recipe = Recipe(rules)
     history, fields = (
         histories(bgs, recipe.flat_growth),
@@ -149,26 +159,10 @@ def _fields(
     return history, fields, log_sigma
 
 
-def linear_fields(request: Request, fit_haloes: bool) -> tuple[Array, Array, Array]:
-    """Return what HMcode needs of the linear density field, at a request's nodes.
-
-    Args:
-        request: The cosmologies and redshifts.
-        fit_haloes: Whether this version of HMcode follows `Recipe.fitted_mass_function`.
-
-    Returns:
-        The `histories`; `Field` rows, with axes (cosmology, node, field); and ln sigma, with
-        axes (cosmology, node, `COLD` or `OF_HALOES`, radius).
-    """
+def field_sources(request: Request) -> tuple[Array, ...]:
+    """Return the first arguments of `linear_fields`, at the nodes of ``request``."""
     point, spheres = request.point, request.spheres
-    return _fields(
-        point.bgs,
-        point.scale,
-        request.tables(request.pair),
-        request.tables(COLD_MATTER),
-        request.nodes,
-        request.recipe,
-        fit_haloes and not request.cold,
-        spheres.k,
-        spheres.top_hats,
-    )
+    z = request.table_z
+    tables = point.table(z, request.pair), point.table(z, COLD_MATTER)
+    sums = request.nodes, request.recipe, spheres.k, spheres.top_hats
+    return (point.bgs, point.scale, *tables, *sums)

@@ -100,12 +100,24 @@ class NonlinearModel:
                 )
         return values
 
-    def _request(self, point: LinearSpectrum, z: Array, pair: Pair) -> Request:
+    def _request(
+        self, point: LinearSpectrum, z: Array, pair: Pair, thin: bool = False
+    ) -> Request:
         values = self._values(point) if self.parameters else {}
-        return Request(point, z, pair, values, self.z_infinity or Z_LINEAR, self.fluid)
+        request = Request(
+            point, z, pair, values, self.z_infinity or Z_LINEAR, self.fluid
+        )
+        if thin:
+            request.thin_out()
+        return request
 
     def power(
-        self, point: LinearSpectrum, k: Array, z: Array, pair: Pair = TOTAL_MATTER
+        self,
+        point: LinearSpectrum,
+        k: Array,
+        z: Array,
+        pair: Pair = TOTAL_MATTER,
+        thin: bool = False,
     ) -> Array:
         """Return the nonlinear spectrum in Mpc^3, with axes (cosmology, z, k).
 
@@ -115,6 +127,7 @@ class NonlinearModel:
             z: A 1-D array of redshifts.
             pair: What it is the spectrum of. As in both codes, any pair gets the boost
                 of all matter, except that CLASS models cold matter itself.
+            thin: Whether a dense ``z`` may have the model's smooth parts interpolated.
 
         Raises:
             DomainError: If the model has no answer for some cosmology.
@@ -122,7 +135,7 @@ class NonlinearModel:
         check_gravity(point.gravity)
         if not len(k) * len(z):
             return np.empty((len(point.bgs), len(z), len(k)))
-        request = self._request(point, z, pair)
+        request = self._request(point, z, pair, thin)
         step = min(request.z_infinity, Z_LINEAR)
         if max(z.tolist()) < step:
             result = self.compute(request, k)
@@ -130,7 +143,9 @@ class NonlinearModel:
             # The models may step at z_infinity, so each era is worked out apart.
             result = point.power(k, z, request.pair)
             for era in filter(np.any, (z < step, (step <= z) & (z < Z_LINEAR))):
-                result[:, era] = self.compute(self._request(point, z[era], pair), k)
+                result[:, era] = self.compute(
+                    self._request(point, z[era], pair, thin), k
+                )
         if not all_positive(result):
             raise DomainError(
                 f"{self.name} has no finite, positive spectrum here.",

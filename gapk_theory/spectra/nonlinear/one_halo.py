@@ -21,7 +21,7 @@ from .tables import value_at
 # The nodes in ln k. The term is level below the first.
 _LOG_K_FIRST, _LOG_K_STEP = -5.4, 0.3
 # Heavy haloes that weigh less than this share of all are left out.
-_NEGLIGIBLE = 1e-12
+_NEGLIGIBLE = 1e-9
 _NUMBERS = np.arange(float(MASSES))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.arrays import Array
 from ..fields import COLD_MATTER, TOTAL_MATTER, LinearSpectrum, Pair
-from .nodes import redshift_nodes
+from .nodes import DENSE_STEP, FIRST_FORMAT_STEP, redshift_nodes
 from .recipes import RECIPES, Recipe
 from .spheres import spheres
 
@@ -29,7 +29,8 @@ class Request:
         pair: That spectrum.
         times: ``z``, then today unless that is the first; one solution serves them all.
         today: The place of today among them.
-        nodes: The redshifts at which the model is worked out: ``z``, but for format 1.
+        nodes: The redshifts at which the model is worked out: ``z``, unless they are
+            interpolated.
     """
 
     def __init__(
@@ -53,7 +54,7 @@ class Request:
         self.z = self.times = self.nodes = z
         self.today, self._weights = 0, None
         if first_format:
-            self.nodes, self._weights = redshift_nodes(z.tobytes())
+            self.nodes, self._weights = redshift_nodes(z.tobytes(), FIRST_FORMAT_STEP)
 
     @property
     def dolag_redshift(self) -> float:
@@ -65,15 +66,21 @@ class Request:
         if self.z[0]:
             self.today, self.times = len(self.z), np.array([*self.z.tolist(), 0.0])
 
+    def thin_out(self) -> None:
+        """Interpolate the model's smooth parts in z, if that saves over a third of them."""
+        if self._weights is None:
+            nodes, weights = redshift_nodes(self.z.tobytes(), DENSE_STEP)
+            if 1.5 * len(nodes) < len(self.z):
+                self.nodes, self._weights = nodes, weights
+
     def skip_nodes(self) -> None:
         """Work the model out at ``z`` itself, whatever the format."""
         self.nodes, self._weights = self.z, None
 
-    def tables(self, pair: Pair) -> Array:
-        """Return `Point.table` of a ``pair``, whose first redshifts are the ``nodes``."""
-        return self.point.table(
-            self.times if self._weights is None else self.nodes, pair
-        )
+    @property
+    def table_z(self) -> Array:
+        """The redshifts of the linear tables. The first of them are the ``nodes``."""
+        return self.times if self._weights is None else self.nodes
 
     def spread(self, table: Array) -> Array:
         """Take ``table``, whose last axis but one is the nodes, to ``z``."""

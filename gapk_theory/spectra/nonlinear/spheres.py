@@ -100,9 +100,11 @@ def spheres(first_format: bool) -> Spheres:
         of_power @ gaussians,
         level @ smoothing / smoothing.sum(0),
     )
+    # Single precision halves what must be read. The sums are in double.
+    kind = float if first_format else np.float32
     return Spheres(
         np.r_[k, np.ones(extra - len(PROBES)), PROBES],
-        *(aligned(np.pad(each, ((0, extra), (0, 0)))) for each in weights),
+        *(aligned(np.pad(each, ((0, extra), (0, 0))), kind) for each in weights),
         (math.log(centres[0]), stride * step),
     )
 

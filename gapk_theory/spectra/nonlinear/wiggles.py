@@ -4,6 +4,8 @@ They are what a Gaussian filter in ln k removes from the ratio of P to Eisenstei
 Hu's spectrum without wiggles. Their share of P is taken today.
 """
 
+from typing import Any
+
 import numpy as np
 
 from ...background.friedmann import Background
@@ -29,18 +31,26 @@ def _no_wiggles(bg: Array, k: Lanes, log_k: Lanes) -> Lanes:
 
 
 @kernel
-def _share(
+def wiggle_share(
     bgs: Array,
     scale: Array,
     tables: Array,
+    today: int,
     table_k: Array,
     smoothing: Array,
     smooth_k: tuple[float, float],
     k: Array,
     power: Array,
-    today: int,
 ) -> Array:
-    ratios, table_log_k = sample(bgs, scale, tables, table_k), logs_of(table_k)
+    """Return the share of P that is wiggle, with axes (cosmology, k).
+
+    Args:
+        bgs, scale, tables, today, table_k, smoothing, smooth_k: From `wiggle_sources`.
+        k: In 1/Mpc.
+        power: The linear spectrum there, at the redshifts of ``tables``.
+    """
+    ratios = sample(bgs, scale, tables[:, today : today + 1].copy(), table_k)
+    table_log_k = logs_of(table_k)
     for b in range(len(bgs)):
         bg, h = bgs[b], Background(bgs[b]).h
         for j in range(0, len(table_k), WIDTH):
@@ -66,17 +76,8 @@ def _share(
     return out
 
 
-def wiggle_share(request: Request, k: Array, power: Array) -> Array:
-    """Return the share of P that is wiggle, with axes (cosmology, k).
-
-    Args:
-        request: The cosmologies, with today among its times.
-        k: In 1/Mpc.
-        power: The linear spectrum, with axes (cosmology, those times, k).
-    """
-    point, spheres, today = request.point, request.spheres, request.today
-    tables = point.table(request.times, request.pair)
-    if tables.shape[1] > 1:
-        tables = tables[:, today : today + 1].copy()
-    weights = spheres.smoothing, spheres.smooth_k
-    return _share(point.bgs, point.scale, tables, spheres.k, *weights, k, power, today)
+def wiggle_sources(request: Request) -> tuple[Any, ...]:
+    """Return the first arguments of `wiggle_share`, for a ``request`` that includes today."""
+    point, spheres = request.point, request.spheres
+    linear = point.bgs, point.scale, point.table(request.times, request.pair)
+    return (*linear, request.today, spheres.k, spheres.smoothing, spheres.smooth_k)

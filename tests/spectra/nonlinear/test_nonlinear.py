@@ -8,8 +8,10 @@ from scipy.integrate import quad
 
 from gapk_theory import Cosmology, linear_power, nonlinear_power
 from gapk_theory.core.errors import DomainError
+from gapk_theory.engine.point import Point
+from gapk_theory.engine.settings import Settings
 from gapk_theory.spectra.linear.variance import top_hat_squared
-from gapk_theory.spectra.nonlinear import MODELS, haloes, nfw
+from gapk_theory.spectra.nonlinear import MODELS, nfw
 
 K, Z = np.geomspace(0.005, 6.5, 90), np.array([0.0, 0.4, 1.0, 2.0])
 COSMO = Cosmology(m_nu=0.06)
@@ -31,7 +33,7 @@ def test_a_value_does_not_depend_on_what_else_is_asked(method, dialect, k, z):
 @each_method
 @each_dialect
 def test_a_batch_gives_each_cosmologys_own_result(method, dialect):
-    # The last one nearly stops expanding, and so needs closer redshift nodes.
+    # The last one nearly stops expanding.
     batch = Cosmology(
         h=[0.6, 0.75, 0.9],
         m_nu=[0.0, 0.3, 0.1],
@@ -47,6 +49,22 @@ def test_a_batch_gives_each_cosmologys_own_result(method, dialect):
         own = {key: value[b] for key, value in values.items()}
         alone = nonlinear_power(batch[b], k, z, **options, **own)
         np.testing.assert_allclose(result, alone, rtol=1e-9)
+
+
+@each_method
+@each_dialect
+@pytest.mark.parametrize(
+    ("cosmo", "tolerance"),
+    [(COSMO, 5e-5), (Cosmology(h=0.9, m_nu=0.1, Omega_k=-0.17, w0=-2.7), 2e-3)],
+)
+def test_a_thinned_grid_gives_nearly_the_same(method, dialect, cosmo, tolerance):
+    point, z = (
+        Point(cosmo.rows[None], Settings(dialect=dialect), {}),
+        np.linspace(0, 4, 100),
+    )
+    thinned = MODELS[method].power(point, K, z, thin=True)
+    direct = MODELS[method].power(point, K, z)
+    assert 0 < abs(thinned / direct - 1).max() < tolerance
 
 
 @each_method
@@ -161,11 +179,9 @@ def test_the_nfw_profile_matches_quadrature(c, y):
     shells = quad(
         lambda r: r / (1 + r) ** 2 * np.sinc(y * r / c / np.pi), 0, c, limit=200
     )
-    ours = np.empty((1, 1))
-    haloes.fill_profiles(*nfw.auxiliary(), np.log([y]), np.zeros(1), np.log([c]), ours)
-    assert ours[0, 0] == pytest.approx(
-        shells[0] / (np.log1p(c) - c / (1 + c)), abs=1e-4
-    )
+    shape = nfw.shape_of(0.0, np.log(c))
+    ours = nfw.transform(nfw.auxiliary(), shape, y, np.log(y), True)
+    assert ours == pytest.approx(shells[0] / (np.log1p(c) - c / (1 + c)), abs=1e-4)
 
 
 def test_the_top_hat_is_one_for_long_waves():
