@@ -30,6 +30,8 @@ _MODULES = {
         ),
     ],
     "engine.cmb_api": ["cmb_spectra", "lensing_potential"],
+    "engine.derivatives": ["jacobian"],
+    "ccl": ["to_pyccl"],
     "classy.interface": ["Class", "CosmoComputationError", "CosmoSevereError"],
     "cobaya.theory": ["GAPk"],
 }
@@ -39,10 +41,12 @@ __all__ = ["DomainError", "InputError", *_HOMES]
 if TYPE_CHECKING:
     from .background.cosmology import Cosmology  # noqa: F401
     from .background.domain import Domain  # noqa: F401
+    from .ccl import to_pyccl  # noqa: F401
     from .classy.interface import Class, CosmoComputationError, CosmoSevereError  # noqa: F401
     from .cobaya.theory import GAPk  # noqa: F401
     from .engine.api import *  # noqa: F403
     from .engine.cmb_api import cmb_spectra, lensing_potential  # noqa: F401
+    from .engine.derivatives import jacobian  # noqa: F401
     from .engine.inputs import cosmology_from  # noqa: F401
     from .spectra.gravity import add_gravity  # noqa: F401
     from .spectra.gravity.base import Deformation, GravityParameter, ModifiedGrowth  # noqa: F401

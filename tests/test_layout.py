@@ -9,6 +9,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = {"gapk_theory": "gapk_theory", "likelihoods": "gapk_likelihoods"}
+EXAMPLES = {"gapk_examples", "gapk_examples.montepython"}
 SOURCES = sorted(path for folder in PACKAGES for path in (ROOT / folder).rglob("*.py"))
 
 
@@ -61,7 +62,7 @@ def test_every_package_and_data_file_is_shipped():
     setup.read(ROOT / "setup.cfg")
     folders = {path.parent.relative_to(ROOT).parts for path in SOURCES}
     names = {".".join([PACKAGES[top], *rest]) for top, *rest in folders}
-    assert set(setup["options"]["packages"].split()) == names
+    assert set(setup["options"]["packages"].split()) == names | EXAMPLES
     patterns = re.split(r"[,\s]+", " ".join(setup["options.package_data"].values()))
     for path in (path for folder in PACKAGES for path in (ROOT / folder).rglob("*.*")):
         if path.suffix != ".py" and "__pycache__" not in path.parts:
@@ -83,7 +84,12 @@ def test_the_likelihoods_use_only_the_named_interface():
         for name in imports(path)
         if name.startswith("gapk_theory")
     }
-    assert used == {"gapk_theory", "gapk_theory.toolkit", "gapk_theory.cobaya.toolkit"}
+    assert used == {
+        "gapk_theory",
+        "gapk_theory.jax",
+        "gapk_theory.toolkit",
+        "gapk_theory.cobaya.toolkit",
+    }
 
 
 def test_benchmarks_import_nothing_from_the_tests():

@@ -1,7 +1,7 @@
 # Flat LCDM from ACT DR6's foreground-marginalised TT, TE and EE (arXiv:2503.14452), with
 # a prior on tau. Published: H0 = 66.11 +- 0.79. It needs the packages candl-like and
 # candl_data (github.com/Lbalkenhol/candl_data).
-#   cobaya-run yaml/act_dr6.yaml
+#   cobaya-run act_dr6.yaml
 
 theory:
   gapk_theory.GAPk:            # `camb:` works too

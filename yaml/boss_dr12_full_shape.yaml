@@ -1,7 +1,7 @@
 # Flat LCDM from the full shape of BOSS DR12: P0, P2, P4, Q0 and BAO in four patches.
 # omega_b, n_s and the neutrino mass are fixed, as in the data's own example.
-#   cobaya-install yaml/boss_dr12_full_shape.yaml -p packages
-#   cobaya-run yaml/boss_dr12_full_shape.yaml
+#   cobaya-install boss_dr12_full_shape.yaml -p packages
+#   cobaya-run boss_dr12_full_shape.yaml
 
 theory:
   gapk_theory.GAPk:            # `classy:` works too

@@ -1,7 +1,7 @@
 # The deformation of the spectrum, measured with the full shape of BOSS DR12.
 # sigma8 is that of the same cosmology without it.
-#   cobaya-install yaml/boss_dr12_full_shape_deformation.yaml -p packages
-#   cobaya-run yaml/boss_dr12_full_shape_deformation.yaml
+#   cobaya-install boss_dr12_full_shape_deformation.yaml -p packages
+#   cobaya-run boss_dr12_full_shape_deformation.yaml
 
 theory:
   gapk_theory.GAPk:            # `classy:` works too

@@ -1,7 +1,7 @@
 # An upper limit on Hu-Sawicki f(R) from the full shape of BOSS DR12, without screening.
 # sigma8 is that of the same cosmology in GR.
-#   cobaya-install yaml/boss_dr12_full_shape_fr0.yaml -p packages
-#   cobaya-run yaml/boss_dr12_full_shape_fr0.yaml
+#   cobaya-install boss_dr12_full_shape_fr0.yaml -p packages
+#   cobaya-run boss_dr12_full_shape_fr0.yaml
 
 theory:
   gapk_theory.GAPk:            # `classy:` works too

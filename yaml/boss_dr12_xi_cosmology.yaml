@@ -1,6 +1,6 @@
 # Flat LCDM from two independent redshifts of BOSS DR12, with omega_b from BBN.
-#   cobaya-install yaml/boss_dr12_xi_cosmology.yaml -p packages
-#   cobaya-run yaml/boss_dr12_xi_cosmology.yaml
+#   cobaya-install boss_dr12_xi_cosmology.yaml -p packages
+#   cobaya-run boss_dr12_xi_cosmology.yaml
 
 theory:
   gapk_theory.GAPk:            # `classy:` works too

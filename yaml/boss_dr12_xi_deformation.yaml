@@ -1,6 +1,6 @@
 # boss_dr12_xi_z3.yaml, with the deformation of the spectrum marginalised.
-#   cobaya-install yaml/boss_dr12_xi_deformation.yaml -p packages
-#   cobaya-run yaml/boss_dr12_xi_deformation.yaml
+#   cobaya-install boss_dr12_xi_deformation.yaml -p packages
+#   cobaya-run boss_dr12_xi_deformation.yaml
 
 likelihood:
   gapk_likelihoods.boss_dr12_xi_z3:

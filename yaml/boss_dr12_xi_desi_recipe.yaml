@@ -1,6 +1,6 @@
 # BOSS DR12 at z = 0.61, with DESI's template, priors and broadband (Chen et al. 2024).
-#   cobaya-install yaml/boss_dr12_xi_desi_recipe.yaml -p packages
-#   cobaya-run yaml/boss_dr12_xi_desi_recipe.yaml
+#   cobaya-install boss_dr12_xi_desi_recipe.yaml -p packages
+#   cobaya-run boss_dr12_xi_desi_recipe.yaml
 
 likelihood:
   gapk_likelihoods.boss_dr12_xi_z3:

@@ -1,8 +1,8 @@
 # BAO at two independent redshifts of BOSS DR12, with Hu-Sawicki f(R) marginalised.
 # BAO does not constrain log10_fR0: for that, see boss_dr12_full_shape_fr0.yaml.
 # This is linear theory, without screening, and the damping in GR is held fixed.
-#   cobaya-install yaml/boss_dr12_xi_fr0.yaml -p packages
-#   cobaya-run yaml/boss_dr12_xi_fr0.yaml
+#   cobaya-install boss_dr12_xi_fr0.yaml -p packages
+#   cobaya-run boss_dr12_xi_fr0.yaml
 
 likelihood:
   gapk_likelihoods.boss_dr12_xi_z1: &options

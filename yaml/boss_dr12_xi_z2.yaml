@@ -1,6 +1,6 @@
 # The BAO scale in BOSS DR12 at z = 0.51. It shares galaxies with both other bins.
-#   cobaya-install yaml/boss_dr12_xi_z2.yaml -p packages
-#   cobaya-run yaml/boss_dr12_xi_z2.yaml
+#   cobaya-install boss_dr12_xi_z2.yaml -p packages
+#   cobaya-run boss_dr12_xi_z2.yaml
 
 likelihood:
   gapk_likelihoods.boss_dr12_xi_z2:

@@ -1,6 +1,6 @@
 # The BAO scale in BOSS DR12 at z = 0.61 (Ross et al. 2017). It needs no theory.
-#   cobaya-install yaml/boss_dr12_xi_z3.yaml -p packages
-#   cobaya-run yaml/boss_dr12_xi_z3.yaml
+#   cobaya-install boss_dr12_xi_z3.yaml -p packages
+#   cobaya-run boss_dr12_xi_z3.yaml
 
 likelihood:
   gapk_likelihoods.boss_dr12_xi_z3:

@@ -1,6 +1,6 @@
 # The BAO scale in eBOSS DR16's power spectrum, through its window.
-#   cobaya-install yaml/eboss_dr16_lrg_pk.yaml -p packages
-#   cobaya-run yaml/eboss_dr16_lrg_pk.yaml
+#   cobaya-install eboss_dr16_lrg_pk.yaml -p packages
+#   cobaya-run eboss_dr16_lrg_pk.yaml
 
 likelihood:
   gapk_likelihoods.eboss_dr16_lrg_pk:

@@ -1,6 +1,6 @@
 # The BAO scale in eBOSS DR16's correlation function (Bautista et al. 2021).
-#   cobaya-install yaml/eboss_dr16_lrg_xi.yaml -p packages
-#   cobaya-run yaml/eboss_dr16_lrg_xi.yaml
+#   cobaya-install eboss_dr16_lrg_xi.yaml -p packages
+#   cobaya-run eboss_dr16_lrg_xi.yaml
 
 likelihood:
   gapk_likelihoods.eboss_dr16_lrg_xi:

@@ -1,7 +1,7 @@
 # Flat LCDM from Planck 2018: TT, TE, EE, lowE and lensing (arXiv:1807.06209).
 # Published: H0 = 67.36 +- 0.54, sigma8 = 0.8111 +- 0.0060.
-#   cobaya-install yaml/planck.yaml -p packages
-#   cobaya-run yaml/planck.yaml
+#   cobaya-install planck.yaml -p packages
+#   cobaya-run planck.yaml
 
 theory:
   gapk_theory.GAPk:            # `camb:` works too

@@ -1,7 +1,7 @@
 # The summed neutrino mass, from Planck 2018 and DESI DR2's BAO (arXiv:2503.14738).
 # Published, with later CMB likelihoods: under 0.064 eV at 95%.
-#   cobaya-install yaml/planck_desi_mnu.yaml -p packages
-#   cobaya-run yaml/planck_desi_mnu.yaml
+#   cobaya-install planck_desi_mnu.yaml -p packages
+#   cobaya-run planck_desi_mnu.yaml
 
 theory:
   gapk_theory.GAPk:            # `camb:` works too

@@ -1,7 +1,7 @@
 # w0waCDM from Planck 2018 and DESI DR2's BAO (arXiv:2503.14738).
 # Published, with later CMB likelihoods: w0 = -0.42 +- 0.21, wa = -1.75 +- 0.58.
-#   cobaya-install yaml/planck_desi_w0wa.yaml -p packages
-#   cobaya-run yaml/planck_desi_w0wa.yaml
+#   cobaya-install planck_desi_w0wa.yaml -p packages
+#   cobaya-run planck_desi_w0wa.yaml
 
 theory:
   gapk_theory.GAPk:            # `camb:` works too

@@ -1,7 +1,7 @@
 # Fit a correlation function for the cosmology, with modified gravity marginalised.
 # The mock comes with the package. CLASS made it, in GR, with H0 = 67.36, omega_cdm = 0.12
 # and a bias of 2.
-#   cobaya-run yaml/quickstart.yaml
+#   cobaya-run quickstart.yaml
 #   gapk plot chains/quickstart
 
 theory:
@@ -33,6 +33,7 @@ params:
 
 sampler:
   mcmc:
-    Rminus1_stop: 0.02
+    Rminus1_stop: 0.002
+    Rminus1_cl_stop: 0.08
 
 output: chains/quickstart

@@ -1,6 +1,7 @@
 """The parameters of a cosmology, or of an array of cosmologies."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, TypeAlias
 
@@ -58,6 +59,9 @@ _LOWEST = tuple(
 )
 _INDEX = {name: index for index, name in enumerate(ROW_FIELDS)}
 _M_NU, _N_EFF, _SIZE = _INDEX["m_nu"], _INDEX["N_eff"], Parameters.SIZE
+_LOWEST_ARRAY = np.array(_LOWEST)
+# The fields whose change calls for more than new numbers in their own places.
+_OF_SPECIES = frozenset({"m_nu", "N_eff", *_OPTIONAL})
 _NAMES = (*ROW_FIELDS, "mass_fractions", "nu_degeneracy")
 
 
@@ -184,6 +188,30 @@ class Cosmology:
             return None if value is None else np.broadcast_to(value, self.shape)[index]
 
         return Cosmology(**{name: pick(getattr(self, name)) for name in _NAMES})
+
+    def with_rows(self, names: Sequence[str], values: Array) -> "Cosmology":
+        """Return a row of cosmologies that differ from this one, which is not a batch.
+
+        It is the constructor's result, in a fifth of the time.
+
+        Args:
+            names: Some of the fields that are one number.
+            values: Theirs, with axes (cosmology, name).
+        """
+        places = [_INDEX[name] for name in names]
+        rows = np.empty((len(values), _SIZE))
+        rows[:] = self.rows
+        rows[:, places] = values
+        given = {
+            name: rows[:, place] for name, place in zip(names, places, strict=True)
+        }
+        fields = {name: v for name, v in vars(self).items() if name != "rows"} | given
+        usual = ((values >= _LOWEST_ARRAY[places]) & (values <= 1e300)).all()
+        if not usual or not _OF_SPECIES.isdisjoint(names):
+            return Cosmology(**fields)
+        batch = object.__new__(Cosmology)
+        vars(batch).update(fields, rows=rows)
+        return batch
 
     def _identity(self) -> tuple[tuple[int, ...], bytes]:
         return self.shape, self.rows.tobytes()

@@ -13,13 +13,12 @@ from scipy.stats import qmc
 from ..background.cosmology import Cosmology
 from ..core.constants import EV_PER_OMEGA_NU, N_EFF_PER_MASSIVE, OMEGA_PHOTONS
 from ..core.errors import InputError
+from ..formulas.thermal import in_class_bbn_table
 
 Range = tuple[float, float]
 Parameters = dict[str, Any]
 
 _MAX_DRAWS_EACH = 200
-#: Where every BBN table of CLASS has values. Outside, a run must be given YHe.
-BBN_TABLE = {"omega_b": (0.0074, 0.0328), "N_eff": (0.05, 6.04)}
 
 
 @dataclass(frozen=True)
@@ -90,7 +89,7 @@ class Box:
             p["omega_m"] = p.pop("Omega_m") * p["h"] ** 2 - omega_nu
         if "omega_m" in p:
             p["omega_cdm"] = p.pop("omega_m") - p["omega_b"]
-        has_bbn = all(a < p.get(n, (a + b) / 2) < b for n, (a, b) in BBN_TABLE.items())
+        has_bbn = in_class_bbn_table(p)
         for name, share in self.sometimes.items():
             if rng.random() > share and (name != "YHe" or has_bbn):
                 del p[name]

@@ -3,12 +3,12 @@
 import argparse
 import multiprocessing
 import os
-import sys
 import threading
 from concurrent.futures import Executor, ProcessPoolExecutor
 from pathlib import Path
 
 from ..core.errors import InputError, check_choice
+from ..core.threads import usable_cores
 
 FIGURE_KINDS = (".png", ".pdf", ".svg", ".jpg")
 MAX_JOBS = 1024
@@ -36,10 +36,21 @@ def figure_path(path: Path) -> Path:
     return path
 
 
-def usable_cores() -> int:
-    """Count the cores; a batch system may give this process only some of them."""
-    return (
-        len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+def add_figure(parser: argparse.ArgumentParser) -> None:
+    """Add ``--format``, the ending of a command's picture, to ``parser``."""
+    kinds = [kind.lstrip(".") for kind in FIGURE_KINDS]
+    parser.add_argument("--format", choices=kinds, default="png", help="the picture's")
+
+
+def add_input(parser: argparse.ArgumentParser, ending: str) -> None:
+    """Add a Cobaya input to ``parser``, and a prefix that by default has this ``ending``."""
+    add = parser.add_argument
+    add("input", type=Path, help="a Cobaya input")
+    add("-p", "--packages-path", help="Cobaya's data folder")
+    add(
+        "-o",
+        "--output",
+        help=f"a prefix (default: the input's `output`, with {ending})",
     )
 
 

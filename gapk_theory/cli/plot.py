@@ -8,16 +8,21 @@ Each parameter is printed as a mean and standard deviation; as a 95% limit, if i
 ends the posterior on one side; or as "unconstrained". The exit status is 1 if a run was
 stopped because a limit of the formulas cut its posterior.
 
+The figure is sized for a journal, and -o with .pdf gives vector art. Dashed lines show --mark,
+and the true values of the mock that comes with the package.
+
 --fit draws the data, the best sample's model, the BAO feature alone and the residuals.
 It loads the run's input as Cobaya would, so use it where the run was started.
 """
 
 import argparse
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..core.errors import InputError
+from ..core.errors import InputError, check_choice
+from ._cosmology import assignments
 from ._options import add_burn_in, add_force, claim, figure_path
 
 
@@ -40,7 +45,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_burn_in(parser)
     parser.add_argument("--fit", action="store_true", help="draw data and best fit")
-    parser.add_argument("--dpi", type=int, default=100, choices=(72, 100, 150, 300))
+    parser.add_argument("--dpi", type=int, default=300, choices=(72, 100, 150, 300))
+    parser.add_argument("--width", type=float, help="in inches (default: 3.4 or 7)")
+    parser.add_argument(
+        "--mark", nargs="+", metavar="NAME=VALUE", help="draw these values"
+    )
     add_force(parser)
 
 
@@ -63,12 +72,39 @@ def _best_fits(root: Path, chain: Any) -> dict[str, Any]:
     return fits
 
 
+def _marks(
+    roots: Sequence[Path], chains: Sequence[Any], words: Sequence[str]
+) -> dict[str, float]:
+    """Return the values that ``words`` give, and the truth if every run fits the same mock."""
+    from getdist.yaml_tools import yaml_load_file
+
+    from gapk_likelihoods import SURVEYS
+
+    given, truths = assignments(words), []
+    for name, value in given.items():
+        check_choice(
+            "parameter", name, [n for c in chains for n in c.getParamNames().list()]
+        )
+        if isinstance(value, str):
+            raise InputError(f"--mark needs a number for {name}, not {value!r}.")
+    for root in roots:
+        path = Path(f"{root}.updated.yaml")
+        used = yaml_load_file(str(path))["likelihood"] if path.is_file() else {}
+        # Other data, or the user's own files, would pull away from the mock's truth.
+        alone = len(used) == 1 and not any(
+            options.get("data") or options.get("path") for options in used.values()
+        )
+        survey = SURVEYS.get(next(iter(used)).rpartition(".")[2]) if alone else None
+        truths.append(survey.truth if survey else {})
+    return (
+        dict(truths[0]) if all(truth == truths[0] for truth in truths) else {}
+    ) | given
+
+
 def run(args: argparse.Namespace) -> int:
     """Print and draw the runs that ``args`` name, and return the exit status."""
     import getdist.chains
-    import matplotlib
 
-    matplotlib.use("Agg")
     getdist.chains.print_load_details = False
     from .chains import plotting, reading, summaries
 
@@ -84,6 +120,9 @@ def run(args: argparse.Namespace) -> int:
     runs = [reading.read_run(root, burn_in=args.burn_in) for root in roots]
     chains = [run.samples for run in runs]
     names = summaries.choose_parameters(chains, args.params)
+    marks = _marks(roots, chains, args.mark or ())
+    if args.width is not None and not 2 <= args.width <= 30:
+        raise InputError(f"--width must be from 2 to 30 inches, not {args.width:g}.")
     claim(output, force=args.force)
     print(summaries.summary(runs, labels, names))
     if args.fit:
@@ -94,12 +133,12 @@ def run(args: argparse.Namespace) -> int:
         ]
         figure = plotting.fit_figure(*zip(*fits, strict=True))
     else:
-        figure = plotting.triangle(chains, labels, names)
+        figure = plotting.triangle(chains, labels, names, marks, args.width)
     if cut := [label for label, run in zip(labels, runs, strict=True) if run.verdict]:
         plotting.stamp(
             figure, f"Do not use: a limit of the formulas cuts {', '.join(cut)}"
         )
-    figure.savefig(output, dpi=args.dpi, bbox_inches="tight")
+    plotting.save(figure, output, args.dpi)
     print(f"Wrote {output}")
     for verdict in filter(None, (run.verdict for run in runs)):
         print(verdict, file=sys.stderr)

@@ -13,6 +13,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core.caching import FunctionCache
 from numba.core.registry import CPUDispatcher
+from numba.core.runtime import rtsys
 from numba.core.typing.templates import infer_global
 
 from .linking import as_callee, without_collection
@@ -79,7 +80,9 @@ class _ForgivingCache(FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
-            stored = super().load_overload(sig, target_context)
+            # Numba's own method would first import its whole compiler, and SciPy's BLAS.
+            rtsys.initialize(target_context)
+            stored = self._load_overload(sig, target_context)
         except (OSError, EOFError, pickle.UnpicklingError, ValueError, RuntimeError):
             stored = None
             # An empty index lets the next save replace what is damaged.

@@ -50,7 +50,7 @@ def like(value: Any, element: Any, number: Any) -> Any:
 
 
 def splat(builder: Any, number: Any) -> Any:
-    """Return an LLVM vector with ``number`` in every place."""
+    """Have ``builder`` make an LLVM vector with ``number`` in every place."""
     empty = ir.Constant(ir.VectorType(number.type, PART), None)
     first = builder.insert_element(empty, number, ir.IntType(32)(0))
     return builder.shuffle_vector(
@@ -59,12 +59,12 @@ def splat(builder: Any, number: Any) -> Any:
 
 
 def parts_of(builder: Any, lanes: Any) -> list[Any]:
-    """Return the LLVM vectors that make up ``lanes``."""
+    """Have ``builder`` take ``lanes`` apart into LLVM vectors."""
     return cgutils.unpack_tuple(builder, lanes)
 
 
 def call_llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
-    """Call one of LLVM's own functions, which returns the type ``result``."""
+    """Have ``builder`` call LLVM's own function ``name``, which returns the type ``result``."""
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
     function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}")
     return builder.call(function, arguments)

@@ -75,11 +75,11 @@ def _lanes(count: Any) -> LanesType | None:
     return LanesType(count.literal_value) if known else None
 
 
-def _buffer(builder: Any, lanes: Any) -> tuple[Any, Any]:
-    """Return a copy of ``lanes`` on the stack, and a pointer to its first number."""
+def _on_stack(builder: Any, lanes: Any) -> Any:
+    """Return a pointer to the first number of a copy of ``lanes``."""
     buffer = cgutils.alloca_once(builder, lanes.type)
     builder.store(lanes, buffer)
-    return buffer, builder.bitcast(buffer, ir.DoubleType().as_pointer())
+    return builder.bitcast(buffer, ir.DoubleType().as_pointer())
 
 
 @intrinsic(prefer_literal=True)
@@ -112,7 +112,10 @@ def write(_context: Any, array: Any, index: Any, lanes: Any) -> Any:
 
 @intrinsic(prefer_literal=True)
 def read_some(_context: Any, array: Any, index: Any, count: Any) -> Any:
-    """Do as `read`, but repeat the row's last number for lanes past its end."""
+    """Do as `read` with ``array``, ``index`` and ``count``, but stop at the row's end.
+
+    Lanes past it repeat the last number.
+    """
     if not (_is_row(array, index) and (kind := _lanes(count))):
         return None
 
@@ -137,7 +140,7 @@ def read_some(_context: Any, array: Any, index: Any, count: Any) -> Any:
 
 @intrinsic
 def write_some(_context: Any, array: Any, index: Any, lanes: Any) -> Any:
-    """Do as `write`, but drop the lanes past the row's end."""
+    """Do as `write` with ``array``, ``index`` and ``lanes``, but stop at the row's end."""
     if not (_is_row(array, index) and isinstance(lanes, LanesType)):
         return None
 
@@ -199,7 +202,7 @@ def lane(_context: Any, lanes: Any, number: Any) -> Any:
     """Return one of ``lanes``, by its ``number``."""
 
     def build(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        return builder.load(builder.gep(_buffer(builder, values[0])[1], [values[1]]))
+        return builder.load(builder.gep(_on_stack(builder, values[0]), [values[1]]))
 
     return numba.float64(lanes, numba.intp), build
 
@@ -226,7 +229,7 @@ def _shuffled(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
 
 @intrinsic
 def four_at(_context: Any, array: Any, index: Any, places: Any) -> Any:
-    """Return the four numbers of a row that begin at each of ``places``.
+    """Return the four numbers of a row of ``array`` that begin at each of ``places``.
 
     ``places``, lanes or one float, are counted from ``index``, and rounded down. They
     must be in the row: NaN is not. The result is a tuple of four like ``places``.

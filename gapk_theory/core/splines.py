@@ -3,7 +3,7 @@
 import numpy as np
 
 from .arrays import Array
-from .jit import inline, kernel
+from .jit import kernel
 
 
 @kernel

@@ -1,7 +1,14 @@
-"""Keep the ranks of an MPI run from each taking every core."""
+"""Count the cores, and keep the ranks of an MPI run from each taking them all."""
 
 import os
 import sys
+
+
+def usable_cores() -> int:
+    """Count the cores; a batch system may give this process only some of them."""
+    return (
+        len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    )
 
 
 def share_cores() -> None:

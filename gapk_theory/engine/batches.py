@@ -1,7 +1,6 @@
 """Apply a function of a `Point` to any array of cosmologies, a group at a time."""
 
 import math
-import os
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -13,6 +12,7 @@ from ..background.cosmology import Cosmology, Parameters
 from ..core.arguments import MAX_RESULT_SIZE, grid_of, redshifts
 from ..core.arrays import Array, Value
 from ..core.errors import InputError
+from ..core.threads import usable_cores
 from ..spectra.gravity import check_names
 from .point import Point
 from .settings import Settings
@@ -61,7 +61,8 @@ def flattened(
             for name, value in parameters.items()
             if not isinstance(value, _NUMBER)
         }
-        batch = np.broadcast_shapes(cosmo.shape, *(a.shape for a in arrays.values()))
+        shapes = [a.shape for a in arrays.values() if a.shape != cosmo.shape]
+        batch = np.broadcast_shapes(cosmo.shape, *shapes) if shapes else cosmo.shape
     except (TypeError, ValueError) as error:
         raise InputError(
             f"{', '.join(parameters)} must be numbers that broadcast with the "
@@ -72,7 +73,9 @@ def flattened(
             f"The result would have {size:.3g} numbers, and the limit is "
             f"{MAX_RESULT_SIZE:.0e}: ask for it in parts."
         )
-    rows = np.broadcast_to(cosmo.rows, (*batch, Parameters.SIZE))
+    rows = (
+        np.broadcast_to(cosmo.rows, (*batch, Parameters.SIZE)) if shapes else cosmo.rows
+    )
     arrays = {name: np.broadcast_to(a, batch).ravel() for name, a in arrays.items()}
     return batch, rows.reshape(-1, Parameters.SIZE), arrays
 
@@ -134,8 +137,7 @@ def for_each(
 def _cores(wanted: object) -> int:
     """Return the number of threads for the option ``cores``."""
     if wanted == "all":
-        affinity = getattr(os, "sched_getaffinity", None)
-        return len(affinity(0)) if affinity else os.cpu_count() or 1
+        return usable_cores()
     if not (isinstance(wanted, int | np.integer) and 0 < wanted <= _MAX_CORES):
         raise InputError(
             f'cores must be "all" or from 1 to {_MAX_CORES}, not {wanted!r}.'

@@ -12,6 +12,7 @@ from ..core.arrays import Array
 from ..core.errors import DomainError, InputError
 from ..formulas.history import History
 from ..spectra.cmb import coefficients
+from ..spectra.cmb.acoustic import TYPICAL_POTENTIAL
 from ..spectra.cmb.integral import integrated_potential
 from ..spectra.cmb.limits import (
     DOMAIN,
@@ -35,7 +36,6 @@ _HEATING = "log10_T_agn"
 _Z_SOURCE = 1200.0
 _LEFT_AT_ONE = POTENTIAL_VARIABLES.index("left_1")
 _NEAR_300 = int(np.abs(POTENTIAL_NODES - 300).argmin())
-_PLANCKS_POTENTIAL = 4e-8
 
 
 class Extras(NamedTuple):
@@ -173,7 +173,7 @@ class Cmb:
         template = sky.potential_template(heating)
         check_limit(POTENTIAL_LEFT, math.exp(template[2][_LEFT_AT_ONE]))
         self._potential = sky.potential_table(model, template)
-        strength = extras.A_L * self._potential[_NEAR_300] / _PLANCKS_POTENTIAL
+        strength = extras.A_L * self._potential[_NEAR_300] / TYPICAL_POTENTIAL
         check_limit(LENSING_STRENGTH, strength)
 
     def _scalar_power(self, k: float) -> float:

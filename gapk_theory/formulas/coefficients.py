@@ -100,7 +100,7 @@ class Coefficients:
 
     def save(self, path: Path) -> None:
         """Write the file to ``path``, replacing any that is there."""
-        about = json.dumps({**self.about, "format": self.format})
+        about = json.dumps({**self.about, "format": self.format}, separators=(",", ":"))
         buffer = io.BytesIO()
         np.savez_compressed(buffer, about=about, **self.arrays)
         unfinished = path.with_name(path.name + ".part")

@@ -7,6 +7,7 @@ dark energy. At another T_cmb the same history happens at the same temperatures.
 """
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -38,6 +39,8 @@ BBN_TABLES = {
         "PArthENoPE_880.2_marcucci.dat",
     ),
 }
+# Where every BBN table of CLASS has values.
+_CLASS_BBN_RANGES = {"omega_b": (0.0074, 0.0328), "N_eff": (0.05, 6.04)}
 #: The slots of the epoch formulas are ln[(1 + z) T_cmb / (2.7255 K alpha^2)], at the
 #: drag epoch, the peak of the visibility, and optical depth one.
 EPOCHS = ("z_d", "z_rec", "z_star")
@@ -73,6 +76,14 @@ _COLD_NEUTRINO = 1e4
 _POINTS = 16
 _NODES, _WEIGHTS = gauss_rule(_POINTS)
 _LOG_NODES = np.log(_NODES)
+
+
+def in_class_bbn_table(values: Mapping[str, float]) -> bool:
+    """Tell whether CLASS finds YHe itself, given ``values`` that may have omega_b and N_eff."""
+    ranges = _CLASS_BBN_RANGES.items()
+    return all(
+        low < values[name] < high for name, (low, high) in ranges if name in values
+    )
 
 
 @kernel

@@ -24,6 +24,7 @@ class Survey(Published):
         values: The published values of the boss recipe's fixed parameters.
         binnings: In how many ways the same measurement is published.
         galaxies: Those that it measures, so that none is counted twice.
+        truth: For a mock, the values that made it, by their usual names.
     """
 
     statistic: str = "xi"
@@ -31,6 +32,7 @@ class Survey(Published):
     values: Mapping[str, float] = field(default_factory=dict)
     binnings: int = 1
     galaxies: Sequence[Galaxies] = ()
+    truth: Mapping[str, float] = field(default_factory=dict)
 
     def settings(self, binning: int = 0) -> dict[str, Any]:
         """Return the options for one ``binning``, counted from 0."""
@@ -145,6 +147,10 @@ SURVEYS = {
             "z": 0.8,
             "fiducial": "boss",
             "reconstruction": "sym",
+        },
+        truth={
+            **{"H0": 67.36, "h": 0.6736, "omega_cdm": 0.12, "omega_b": 0.02237},
+            **{"Omega_m": 0.31519, "bias": 2.0, "gamma_MG": 0.0},
         },
     ),
 }

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from scipy.interpolate import make_interp_spline
 
-from ...calibration.boxes import BBN_TABLE
 from ...core.arrays import Array
 from ...core.errors import InputError
 from ...engine.derived import DERIVED
 from ...engine.epochs import helium
 from ...engine.inputs import Inputs
 from ...engine.point import Point
+from ...formulas.thermal import in_class_bbn_table
 
 #: From a name to the real code's value, or NaN if the code has none.
 Reader = Callable[[str], float]
@@ -52,7 +52,7 @@ def class_helium(inputs: Inputs, point: Point) -> dict[str, float | str]:
     if "YHe" in inputs.varying_keys or inputs.fixed.get("YHe") is not None:
         return {}
     cosmo = point.cosmo
-    tabulated = all(a < getattr(cosmo, n) < b for n, (a, b) in BBN_TABLE.items())
+    tabulated = in_class_bbn_table({"omega_b": cosmo.omega_b, "N_eff": cosmo.N_eff})
     return {"YHe": "BBN" if tabulated else float(helium(point))}
 
 

@@ -50,8 +50,8 @@ _LOG_NODES = np.log(ACOUSTIC_NODES)
 _MIXING_RANGE = 600.0
 # The mean squared gradient of the temperature, halved, over the primordial spectrum.
 _GRADIENT = 7e4
-# A typical lensing potential at the first of the shape's multipoles.
-_TYPICAL_POTENTIAL = 4e-8
+#: A typical lensing potential at the first of the shape's multipoles.
+TYPICAL_POTENTIAL = 4e-8
 
 
 @kernel
@@ -139,7 +139,7 @@ def lensing_variables(
     """
     samples = potential_at(potential, _SHAPE_MULTIPOLES / stretch)
     own = np.log(samples / samples[0])
-    own[0] = a_lens * samples[0] / _TYPICAL_POTENTIAL
+    own[0] = a_lens * samples[0] / TYPICAL_POTENTIAL
     return np.concatenate((acoustic, own))
 
 
@@ -170,7 +170,7 @@ def lensing_templates(
     for j in range(len(m)):
         onset = m[j] ** 2 / (m[j] ** 2 + 1500.0**2)
         from_gradient[j] *= gradient * onset
-        smoothing = 0.1 * strength / _TYPICAL_POTENTIAL * onset * temperature[j]
+        smoothing = 0.1 * strength / TYPICAL_POTENTIAL * onset * temperature[j]
         change[j] = smoothing + onset**2 * from_gradient[j]
     return change, from_gradient
 

@@ -91,7 +91,7 @@ def node_place(n: int, x: Lanes, log_x: Lanes) -> tuple[Lanes, Lanes, Lanes]:
 
 @inline
 def on_cubics(cubics: Array, start: Lanes, t: Lanes, beyond: Lanes) -> Lanes:
-    """Return the value of ``cubics`` at the results of `node_place`."""
+    """Return the value of ``cubics`` at `node_place`'s ``start``, ``t`` and ``beyond``."""
     left, left_slope, right, right_slope = four_at(cubics, 0, start)
     third = left_slope + right_slope - 2 * (right - left)
     second = right - left - left_slope - third
@@ -133,7 +133,10 @@ def primordial_of(bg: Array, stretch: float) -> Primordial:
 
 @inline
 def primordial_at(p: Primordial, k: Lanes, log_k: Lanes) -> tuple[Lanes, Lanes]:
-    """Return ln(P / A_s) for T D = 1 in flat space, and A_s times curvature's factor."""
+    """Return ln(P / A_s) for T D = 1 in flat space, and A_s times curvature's factor.
+
+    ``p`` is the cosmology's; ``k`` is in its units, and ``log_k`` is the logarithm.
+    """
     u, factor = log_k - p.log_pivot, 0 * k + p.A_s
     if p.curvature != 0:
         # No mode is longer than this; the factor stays level beyond it.

@@ -140,7 +140,7 @@ def on_line(row: Array, step: float) -> float:
 
 @inline
 def step_at_growth(log_growth: Array, wanted: float, start: int) -> float:
-    """Return the fractional step at which ln g is ``wanted``, searching from ``start``."""
+    """Return the fractional step at which ``log_growth`` is ``wanted``, seeking from ``start``."""
     i = min(max(start, 0), _LAST - 1)
     while i < _LAST - 1 and log_growth[i + 1] > wanted:
         i += 1

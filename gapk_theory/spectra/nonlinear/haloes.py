@@ -102,10 +102,9 @@ def _fill_population(
     now, formed = on_line(log_growth, field.step), field.step
     for i in range(MASSES):
         since = _growth_since_formation(log_threshold - log_sigma[i])
+        guess, formed = int(formed), field.step
         if since != 0:
-            formed = step_at_growth(log_growth, now - since, int(formed))
-        else:
-            formed = field.step
+            formed = step_at_growth(log_growth, now - since, guess)
         out[LOG_CONCENTRATION, i] = TIME_STEP * (formed - field.step) + field.dolag
 
 

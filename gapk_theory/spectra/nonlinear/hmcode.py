@@ -15,7 +15,8 @@ from .recipes import Recipe
 from .request import Request
 from .tail import K_END, tail_over_linear
 
-
+# A fourth difference of ln Delta_v above this would make errors of over 0.03% between nodes.
+_ROUGH = 0.01
 #: The `Field` rows, the haloes, their `one_halo`, any fault, and the highest k in h/Mpc.
 Sums: TypeAlias = tuple[Array, Array, Array, int, float]
 
@@ -42,6 +43,13 @@ def sum_haloes(
     k_max, nodes = reach(bgs, k)
     sound = fields[: len(fields) if fault == NO_FAULT else 0]
     return fields, haloes, one_halo(table, sound, haloes, nodes), fault, k_max
+
+
+def _is_rough(fields: Array) -> bool:
+    """Tell whether Delta_v changes too fast for the nodes, as it does if expansion stalls."""
+    return bool(
+        abs(np.diff(np.log(Field(fields).overdensity), 4)).max(initial=0) > _ROUGH
+    )
 
 
 class HaloModel(NamedTuple):
@@ -78,6 +86,9 @@ class Version(NamedTuple):
 
     def _model(self, request: Request, k: Array) -> HaloModel:
         fields, haloes, term, fault, k_max = self.sums(request, k)
+        if request.is_thinned and (fault != NO_FAULT or _is_rough(fields)):
+            request.skip_nodes()
+            return self._model(request, k)
         if fault != NO_FAULT:
             raise DomainError(*FAULTS[fault])
         return HaloModel(
@@ -85,7 +96,7 @@ class Version(NamedTuple):
         )
 
     def power(self, request: Request, k: Array) -> Array:
-        """Return the spectrum in Mpc^3, with axes (cosmology, z, ``k`` in 1/Mpc)."""
+        """Return the spectrum of ``request`` in Mpc^3; axes (cosmology, z, ``k`` in 1/Mpc)."""
         if self.recent:
             request.include_today()
         request.point.expect_both_densities(request.table_z)

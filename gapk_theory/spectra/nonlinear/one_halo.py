@@ -125,7 +125,10 @@ def take_logs(row: Array) -> None:
 
 @inline
 def at_wavenumbers(row: Array, log_k: Lanes, log_h: float) -> Lanes:
-    """Return ln P_1h in Mpc^3 at ``log_k``, in 1/Mpc, from a ``row`` of `one_halo`."""
+    """Return ln P_1h in Mpc^3 at ``log_k``, in 1/Mpc, from a ``row`` of `one_halo`.
+
+    ``log_h`` is ln h.
+    """
     place = max((log_k - (log_h + _LOG_K_FIRST)) * (1 / _LOG_K_STEP), 0.0)
     return value_at(row, place) - 3 * log_h
 

@@ -31,6 +31,7 @@ class Request:
         today: The place of today among them.
         nodes: The redshifts at which the model is worked out: ``z``, unless they are
             interpolated.
+        is_thinned: Whether `thin_out` chose them.
     """
 
     def __init__(
@@ -52,7 +53,7 @@ class Request:
         self.cold = pair == COLD_MATTER and bool(Recipe(self.recipe).models_cold_matter)
         self.pair = COLD_MATTER if self.cold else TOTAL_MATTER
         self.z = self.times = self.nodes = z
-        self.today, self._weights = 0, None
+        self.today, self.is_thinned, self._weights = 0, False, None
         if first_format:
             self.nodes, self._weights = redshift_nodes(z.tobytes(), FIRST_FORMAT_STEP)
 
@@ -71,11 +72,11 @@ class Request:
         if self._weights is None:
             nodes, weights = redshift_nodes(self.z.tobytes(), DENSE_STEP)
             if 1.5 * len(nodes) < len(self.z):
-                self.nodes, self._weights = nodes, weights
+                self.nodes, self._weights, self.is_thinned = nodes, weights, True
 
     def skip_nodes(self) -> None:
         """Work the model out at ``z`` itself, whatever the format."""
-        self.nodes, self._weights = self.z, None
+        self.nodes, self._weights, self.is_thinned = self.z, None, False
 
     @property
     def table_z(self) -> Array:

@@ -12,7 +12,9 @@ from gapk_theory import Class, Cosmology, linear_power, nonlinear_power
 from gapk_theory.calibration.runs import class_arguments
 from gapk_theory.engine.inputs import Inputs
 from gapk_theory.engine.settings import Settings
+from gapk_theory.formulas.grid import NODES, grid
 from gapk_theory.spectra.fields import TOTAL_MATTER
+from gapk_theory.spectra.linear.power import fill_power
 from gapk_theory.spectra.nonlinear import MODELS
 
 Z = np.array([0, 0.15, 0.25, 0.4, 1, 2, 3, 5, 7, 9, 9.99, 10, 15, 30, 100, 1100.0])
@@ -69,7 +71,15 @@ class CambSpectrum:
         for name in ("delta_tot", "delta_nonu"):
             k, _, power = code.get_linear_matter_power_spectrum(name, name, **RAW_UNITS)
             self.splines[FIELDS[name]] = CubicSpline(np.log1p(Z), np.log(power))
-        self.log_k = np.log(k)
+        self.log_k, self.scale = np.log(k), point.scale
+
+    def expect_both_densities(self, z):
+        """Its tables cost nothing more apart than together."""
+
+    def table(self, z, pair=TOTAL_MATTER):
+        k, bare = grid().x / self.scale, np.empty((1, 1, NODES))
+        fill_power(self.bgs, self.scale, np.zeros((1, 1, NODES)), k, False, bare)
+        return 0.5 * np.log(self.power(k, z, pair) / bare)
 
     def power(self, k, z, pair=TOTAL_MATTER, *, in_h=False):
         spline = CubicSpline(self.log_k, self.splines[pair[0]](np.log1p(z)), axis=1)

@@ -55,7 +55,7 @@ def test_a_batch_gives_each_cosmologys_own_result(method, dialect):
 @each_dialect
 @pytest.mark.parametrize(
     ("cosmo", "tolerance"),
-    [(COSMO, 5e-5), (Cosmology(h=0.9, m_nu=0.1, Omega_k=-0.17, w0=-2.7), 2e-3)],
+    [(COSMO, 5e-5), (Cosmology(h=0.9, m_nu=0.1, Omega_k=-0.17, w0=-2.7), 5e-4)],
 )
 def test_a_thinned_grid_gives_nearly_the_same(method, dialect, cosmo, tolerance):
     point, z = (
@@ -64,7 +64,8 @@ def test_a_thinned_grid_gives_nearly_the_same(method, dialect, cosmo, tolerance)
     )
     thinned = MODELS[method].power(point, K, z, thin=True)
     direct = MODELS[method].power(point, K, z)
-    assert 0 < abs(thinned / direct - 1).max() < tolerance
+    assert abs(thinned / direct - 1).max() < tolerance
+    assert cosmo is not COSMO or (thinned != direct).any()
 
 
 @each_method

@@ -1,0 +1,1 @@
+"""Explore the posterior of a Cobaya input without a chain: its peak, curvature and profiles."""
