@@ -25,6 +25,9 @@ PARTS = {
     "surveys": "posteriors.surveys",
     "deformation": "posteriors.deformation",
     "verify": "posteriors.verified",
+    "derivatives": "derivatives.accuracy",
+    "samplers": "samplers.main",
+    "pyccl": "samplers.pyccl_lensing",
 }
 
 if __name__ == "__main__":

@@ -16,9 +16,10 @@ from posteriors import CHAINS, GAPK, estimate
 
 from gapk_theory import Class
 from gapk_theory.calibration.cmb import accuracy, runs, stages
-from gapk_theory.cli._options import process_pool, usable_cores
+from gapk_theory.cli._options import process_pool
 from gapk_theory.cli.chains.reading import read_run
 from gapk_theory.cli.chains.verification import verify
+from gapk_theory.core.threads import usable_cores
 from gapk_theory.spectra.cmb.acoustic import SPECTRA
 from gapk_theory.spectra.cmb.file import label_of
 

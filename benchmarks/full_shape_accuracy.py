@@ -9,8 +9,9 @@ from manual import FIGURES, ROOT, publish, table
 from matplotlib.figure import Figure
 from posteriors import estimate
 
-from gapk_theory.cli._options import process_pool, usable_cores
+from gapk_theory.cli._options import process_pool
 from gapk_theory.cli.chains.reading import read_run
+from gapk_theory.core.threads import usable_cores
 
 SHARED = ROOT.parent / "shared"
 FOLDER = SHARED / "reference" / "full_shape"

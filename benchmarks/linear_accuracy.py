@@ -13,7 +13,8 @@ from gapk_theory.calibration import accuracy, runs, wide
 from gapk_theory.calibration.boxes import BOXES
 from gapk_theory.calibration.codes import run_camb
 from gapk_theory.calibration.samples import TESTING
-from gapk_theory.cli._options import process_pool, usable_cores
+from gapk_theory.cli._options import process_pool
+from gapk_theory.core.threads import usable_cores
 from gapk_theory.dewiggle import savitzky_golay
 from gapk_theory.formulas import baselines, published
 from gapk_theory.formulas.coefficients import load

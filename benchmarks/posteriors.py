@@ -10,10 +10,11 @@ from cobaya import run
 from cobaya.yaml import yaml_load_file
 from manual import FIGURES, ROOT, WORK, publish, table
 
-from gapk_theory.cli._options import process_pool, usable_cores
+from gapk_theory.cli._options import process_pool
 from gapk_theory.cli.chains import plotting, summaries
 from gapk_theory.cli.chains.reading import read_run
 from gapk_theory.cli.chains.verification import verify
+from gapk_theory.core.threads import usable_cores
 from gapk_theory.formulas.coefficients import load
 
 GAPK = "gapk_theory.GAPk"

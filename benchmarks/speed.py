@@ -10,6 +10,8 @@ PARTS = {
     "peers": "spectra.against_peers",
     "functions": "spectra.features",
     "batches": "spectra.batches",
+    "cores": "spectra.cores",
+    "jacobian": "derivatives.speed",
     "class": "class_calls.main",
     "montepython": "montepython_steps.main",
     "likelihoods": "likelihood_speed.main",

@@ -11,7 +11,8 @@ theory:
 likelihood:
   gapk_likelihoods.mock_xi:
     fit: cosmology             # the theory gives the spectrum, growth and distances
-    gravity: deformation       # samples gamma_MG and k_MG, besides the bias
+    gravity: deformation       # samples gamma_MG, besides the bias
+    nuisance: {k_MG: 0.1}      # where the deformation sets in, in h/Mpc
 
 params:
   H0:
@@ -33,7 +34,6 @@ params:
 
 sampler:
   mcmc:
-    Rminus1_stop: 0.002
-    Rminus1_cl_stop: 0.08
+    Rminus1_stop: 0.003
 
 output: chains/quickstart

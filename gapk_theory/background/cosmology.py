@@ -60,8 +60,8 @@ _LOWEST = tuple(
 _INDEX = {name: index for index, name in enumerate(ROW_FIELDS)}
 _M_NU, _N_EFF, _SIZE = _INDEX["m_nu"], _INDEX["N_eff"], Parameters.SIZE
 _LOWEST_ARRAY = np.array(_LOWEST)
-# The fields whose change calls for more than new numbers in their own places.
-_OF_SPECIES = frozenset({"m_nu", "N_eff", *_OPTIONAL})
+# The fields that must be checked together with others.
+_WITH_RULES = frozenset({"N_eff", *_OPTIONAL})
 _NAMES = (*ROW_FIELDS, "mass_fractions", "nu_degeneracy")
 
 
@@ -207,7 +207,12 @@ class Cosmology:
         }
         fields = {name: v for name, v in vars(self).items() if name != "rows"} | given
         usual = ((values >= _LOWEST_ARRAY[places]) & (values <= 1e300)).all()
-        if not usual or not _OF_SPECIES.isdisjoint(names):
+        masses = given.get("m_nu")
+        if masses is not None and self.m_nu > 0 and masses.min() > 0:
+            Parameters(rows).nu_mass *= masses[:, None] / self.m_nu
+        elif masses is not None:
+            usual = False
+        if not usual or not _WITH_RULES.isdisjoint(names):
             return Cosmology(**fields)
         batch = object.__new__(Cosmology)
         vars(batch).update(fields, rows=rows)

@@ -40,7 +40,9 @@ def _examples() -> dict[str, Path]:
 def _first_sentence(path: Path) -> str:
     lines = path.read_text("utf-8").splitlines()
     comment = itertools.takewhile(lambda line: line.startswith("# "), lines)
-    return re.split(r"(?<!et al)\. ", " ".join(line[2:] for line in comment))[0].rstrip(".")
+    return re.split(r"(?<!et al)\. ", " ".join(line[2:] for line in comment))[0].rstrip(
+        "."
+    )
 
 
 def run(args: argparse.Namespace) -> None:

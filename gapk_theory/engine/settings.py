@@ -1,6 +1,6 @@
 """The choices that hold for a whole run."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..background.domain import Domain
@@ -53,6 +53,7 @@ class Settings:
             approximation of massive neutrinos as a fluid. CAMB's never does.
         synchronous_matter: Whether CLASS's dialect gives matter's density in the
             synchronous gauge, as CAMB's always does, and not in the comoving one.
+        reionised: False for CLASS's `reio_none`, which leaves the baryons cold.
         gravity_model: The model that ``gravity`` names.
         fits: The coefficients, loaded.
         residual: Those of their weights that these choices use.
@@ -69,6 +70,7 @@ class Settings:
     dark_energy: str = "ppf"
     neutrino_fluid: bool = True
     synchronous_matter: bool = False
+    reionised: bool = True
     gravity_model: Gravity = field(init=False, repr=False, compare=False)
     fits: Coefficients = field(init=False, repr=False, compare=False)
     residual: Residual = field(init=False, repr=False, compare=False)
@@ -84,12 +86,13 @@ class Settings:
         gravity = gravity_named(self.gravity)
         background = (gravity.domain,) if gravity.domain else ()
         closed = {"ga": _GA_HORIZON, "eisenstein_hu": _BASELINE_HORIZON}
+        residual = fits.weights.residual(
+            self.dialect, self.neutrino_fluid, self.synchronous_matter
+        )
         vars(self).update(
             gravity_model=gravity,
             fits=fits,
-            residual=fits.weights.residual(
-                self.dialect, self.neutrino_fluid, self.synchronous_matter
-            ),
+            residual=residual if self.reionised else replace(residual, heated=False),
             spectrum_domains=(*background, spectrum_domain(self.model, fits)),
             horizon_domain=closed.get(
                 self.sound_horizon, fits.domains[f"{self.dialect}_horizon"]

@@ -64,6 +64,13 @@ def test_a_change_in_another_folder_is_seen(package):
     assert answer(package) == (2.0, False)
 
 
+def test_the_user_is_told_of_a_compilation_and_only_of_that(package, capfd):
+    answer(package)
+    assert capfd.readouterr().err.count("Compiling") == 1
+    answer(package)
+    assert not capfd.readouterr().err
+
+
 def test_damaged_files_are_replaced(package):
     answer(package)
     for ending, kept in [("nbi", 0.0), ("nbi", 0.5), ("nbc", 0.0), ("nbc", 0.5)]:

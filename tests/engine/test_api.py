@@ -86,3 +86,20 @@ def test_the_command_follows_the_dialect_and_the_nonlinear_model(tmp_path):
         error(found, gapk.nonlinear_power(gapk.cosmology_from(inputs), k, **options))
         < 1e-6
     )
+
+
+@pytest.mark.parametrize("cores", [2, 7, "all"])
+def test_more_cores_give_the_same_results_and_errors(cores):
+    h, k = np.linspace(0.6, 0.8, 300), np.geomspace(0.01, 5, 20)
+    for function in (gapk.linear_power, gapk.nonlinear_power):
+        alone = function(gapk.Cosmology(h=h, m_nu=0.06), k)
+        shared = function(gapk.Cosmology(h=h, m_nu=0.06), k, cores=cores)
+        np.testing.assert_allclose(shared, alone, rtol=1e-12)
+    with pytest.raises(gapk.DomainError, match="h = "):
+        gapk.sigma8(gapk.Cosmology(h=h + 0.21), cores=cores)
+
+
+@pytest.mark.parametrize("cores", [0, 1.5, "many", None])
+def test_a_wrong_number_of_cores_is_named(cores):
+    with pytest.raises(gapk.InputError, match="cores must be"):
+        gapk.sigma8(gapk.Cosmology(), cores=cores)
