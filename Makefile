@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 export OMP_NUM_THREADS = 1
 
-.PHONY: quickstart test lint
+.PHONY: quickstart test lint docs
 
 # Samples the shipped mock into a new folder each time, and draws the posterior.
 quickstart: $(VENV)/installed
@@ -20,6 +20,9 @@ lint: $(VENV)/installed-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(VENV)/installed-test
+	$(BIN)/mkdocs build
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

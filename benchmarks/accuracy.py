@@ -20,6 +20,7 @@ PARTS = {
     "templates": "likelihood_accuracy.templates",
     "gravity": "likelihood_accuracy.gravity",
     "peaks": "bao_peaks.main",
+    "figures": "posteriors.first_figures",
     "desi": "posteriors.desi",
     "ruler": "posteriors.ruler",
     "surveys": "posteriors.surveys",

@@ -1,9 +1,11 @@
 """Time whole commands, from the start of Python, and describe the machine."""
 
+import os
 import platform
 import re
 import subprocess
 import sys
+import tempfile
 import time
 from importlib.metadata import version
 from pathlib import Path
@@ -40,9 +42,9 @@ def machine():
     )
 
 
-def seconds(arguments):
+def seconds(arguments, **variables):
     start, command = time.perf_counter(), [sys.executable, "-c", *arguments]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(command, check=True, capture_output=True, env=os.environ | variables)
     return time.perf_counter() - start
 
 
@@ -51,4 +53,7 @@ def main():
         [label, duration(min(seconds(arguments) for _ in range(4)))]
         for label, arguments in COMMANDS.items()
     ]
-    publish("commands", table(["a new process, with warm caches", "time"], rows))
+    with tempfile.TemporaryDirectory() as empty:
+        cold = seconds([SPECTRUM], NUMBA_CACHE_DIR=empty)
+    rows.append(["the first spectrum, with an empty cache", duration(cold)])
+    publish("commands", table(["a new process", "time"], rows))

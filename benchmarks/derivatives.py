@@ -23,6 +23,16 @@ CAMB_STEPS = {
     **{"m_nu": 0.02, "w0": 0.02, "wa": 0.05},
 }
 NAMES = list(CAMB_STEPS)
+PLANCK = {
+    **{
+        "h": 0.6736,
+        "omega_b": 0.02237,
+        "omega_cdm": 0.12,
+        "n_s": 0.9649,
+        "A_s": 2.1e-9,
+    },
+    **{"m_nu": 0.06, "w0": -1.0, "wa": 0.0, "z_reio": 7.7},
+}
 
 
 def cmb(cosmo, name):
@@ -154,12 +164,14 @@ def points(count):
         point | {"m_nu": point["m_nu"] + 0.05, "A_s": 2.1e-9, "z_reio": 7.7}
         for point in BOXES["survey"].sample(5 * count, 1, "derivatives")
     ]
-    return [p for p in drawn if gapk.in_domain(gapk.Cosmology(**p), "cmb", dialect="camb")][:count]
+    return [
+        p for p in drawn if gapk.in_domain(gapk.Cosmology(**p), "cmb", dialect="camb")
+    ][:count]
 
 
 def accuracy():
     steady, against, forecasts = defaultdict(list), defaultdict(list), []
-    for n, point in enumerate(points(12)):
+    for n, point in enumerate([PLANCK, *points(12)]):
         ours, others = (
             our_slopes(point),
             [our_slopes(point, step) for step in (1e-5, 1e-3)],
@@ -167,7 +179,7 @@ def accuracy():
         for result in OURS:
             steady[result] += [misses(other[result], ours[result]) for other in others]
         # Each costs 16 runs of CAMB.
-        if n < 3:
+        if n < 4:
             theirs = camb_slopes(point)
             forecasts.append(forecast(ours, point) / forecast(theirs, point) - 1)
             for result in OURS:
@@ -175,19 +187,25 @@ def accuracy():
 
     def worst(errors):
         largest = np.max(np.abs(errors), axis=0)
-        return f"{100 * largest.max():.2g}% (`{NAMES[largest.argmax()]}`)"
+        return f"{100 * largest.max():.2f}% (`{NAMES[largest.argmax()]}`)"
 
-    rows = [[result, worst(steady[result]), worst(against[result])] for result in OURS]
-    header = [
-        "largest error in eight parameters",
-        "steps of 1e-5 and 1e-3",
-        "against CAMB, at three",
+    rows = [
+        [name, worst(steady[name]), worst(against[name][:1]), worst(against[name][1:])]
+        for name in OURS
     ]
-    forecast_line = (
-        "The marginalised errors of a DESI-like forecast in those eight differ from CAMB's by at "
-        f"most {worst(forecasts)}."
+    rows.append(
+        [
+            "errors of a DESI-like forecast",
+            "",
+            worst(forecasts[:1]),
+            worst(forecasts[1:]),
+        ]
     )
-    publish("derivatives", f"{table(header, rows)}\n\n{forecast_line}")
+    header = ["largest error in eight parameters", "steps of 1e-5 and 1e-3"]
+    publish(
+        "derivatives",
+        table([*header, "against CAMB: Planck's values", "three others"], rows),
+    )
 
 
 def speed():

@@ -75,8 +75,9 @@ def extended():
 
 def mass_response():
     """Compare ln P between 0.8 and 1.2 times the mass, with its largest change as unit."""
-    k, errors = np.geomspace(0.005, 9, 100), []
-    for point in BOXES["wide"].sample(30, 1, "mass_response"):
+    k, errors, masses = np.geomspace(0.005, 9, 100), [], []
+    for point in BOXES["wide"].sample(100, 2, "mass_response"):
+        masses.append(point["m_nu"])
         ours, theirs = [], []
         for share in (0.8, 1.2):
             cosmo = gapk.Cosmology(**point | {"m_nu": share * point["m_nu"]})
@@ -88,12 +89,19 @@ def mass_response():
             )
         change = theirs[1] - theirs[0]
         errors.append(np.abs(ours[1] - ours[0] - change) / np.abs(change).max())
-    mean, most, worst = map(percent, accuracy.summary(errors).values())
-    text = (
-        f"On {len(errors)} cosmologies of the wide box, as a share of its largest value: "
-        f"a mean error of {mean}, 99% under {most}, and at most {worst}."
+    errors, heavy = np.array(errors), np.array(masses) > 0.059
+    parts = {
+        "all": errors,
+        "over 0.059 eV, the least that oscillations allow": errors[heavy],
+    }
+    rows = [
+        [name, len(e), *map(percent, accuracy.summary(e).values())]
+        for name, e in parts.items()
+    ]
+    publish(
+        "mass response",
+        table(["summed mass", "cosmologies", "mean", "99%", "max"], rows),
     )
-    publish("mass response", text)
 
 
 def wide_sigma8():

@@ -10,6 +10,7 @@ from cobaya import run
 from cobaya.yaml import yaml_load_file
 from manual import FIGURES, ROOT, WORK, publish, table
 
+from gapk_theory.cli import main as gapk
 from gapk_theory.cli._options import process_pool
 from gapk_theory.cli.chains import plotting, summaries
 from gapk_theory.cli.chains.reading import read_run
@@ -56,6 +57,32 @@ def sampled(example, name=None, rows=0, **theory):
 
 def estimate(chain, name):
     return summaries.estimate(chain, name).replace("+-", "±")
+
+
+def first_figures():
+    """Draw the manual's pictures of `gapk plot` and `gapk profile`, with those commands."""
+    picture = [
+        "-o",
+        str(FIGURES / "quickstart.png"),
+        "--width",
+        "6",
+        "--dpi",
+        "100",
+        "--force",
+    ]
+    gapk(["plot", str(sampled("quickstart")[0].root), *picture])
+    prefix = WORK / "profile"
+    gapk(
+        [
+            "profile",
+            str(ROOT / "yaml" / "desi_dr2_bbn.yaml"),
+            "H0",
+            "-o",
+            str(prefix),
+            "--force",
+        ]
+    )
+    shutil.copy(prefix.with_suffix(".png"), FIGURES)
 
 
 def against(example, answers):

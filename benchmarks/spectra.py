@@ -1,5 +1,6 @@
 """Time ``linear_power`` beside its peers, and every function on small and large inputs."""
 
+import time
 import tracemalloc
 
 import numpy as np
@@ -157,3 +158,30 @@ def batches():
         f"100,000 spectra peak at {peak / size:.2f} times the memory of the result."
     )
     publish("batches", f"{text}\n\n{memory}")
+
+
+def cores():
+    """Time a batch on one core and on two, by the clock; and derived parameters."""
+    cosmo, functions = (
+        gapk.Cosmology(**draw(20_000)),
+        {
+            "`linear_power`, 420 k": lambda c, **o: gapk.linear_power(c, K, **o),
+            "`nonlinear_power`, 420 k": lambda c, **o: gapk.nonlinear_power(c, K, **o),
+            "`sigma8`": gapk.sigma8,
+            "`drag_horizon`": gapk.drag_horizon,
+        },
+    )
+    derived, rows = {gapk.sigma8: "sigma8", gapk.drag_horizon: "rs_d"}, []
+    for label, function in functions.items():
+        calls = {n: lambda _, f=function, n=n: f(cosmo, cores=n) for n in (1, 2)}
+        if name := derived.get(function):
+            calls["derived"] = lambda _, name=name: gapk.derived_parameter(cosmo, name)
+        spent = side_by_side(calls, 6, 0, time.perf_counter)
+        by_name = times(spent["derived"] / spent[1]) if name else ""
+        rows.append([label, times(spent[1] / spent[2]), by_name])
+    header = [
+        "batch of 20,000",
+        "gain from `cores=2`",
+        "cost through `derived_parameter`",
+    ]
+    publish("cores", table(header, rows))

@@ -5,7 +5,10 @@ from collections.abc import Callable, Mapping
 
 
 def side_by_side(
-    calls: Mapping[str, Callable[[int], object]], rounds: int = 5, seconds: float = 0.15
+    calls: Mapping[str, Callable[[int], object]],
+    rounds: int = 5,
+    seconds: float = 0.15,
+    clock: Callable[[], float] = time.process_time,
 ) -> dict[str, float]:
     """Return the seconds for each call: the best of some rounds' means.
 
@@ -16,12 +19,12 @@ def side_by_side(
         call(counter)
     for _ in range(rounds):
         for name, call in calls.items():
-            start, first = time.process_time(), counter
-            while counter == first or time.process_time() - start < seconds:
+            start, first = clock(), counter
+            while counter == first or clock() - start < seconds:
                 # Reading the clock takes a microsecond, so it is read ever less often.
                 for _ in range(1 + (counter - first) // 4):
                     counter += 1
                     call(counter)
-            spent = time.process_time() - start
+            spent = clock() - start
             best[name] = min(best[name], spent / (counter - first))
     return best

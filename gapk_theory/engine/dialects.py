@@ -73,7 +73,8 @@ class Dialect:
             # CLASS reads any other word as "no": even True, which YAML makes of a bare yes.
             "dark_energy": "ppf" if p.get("use_ppf", "y")[:1] == "y" else "fluid",
             "neutrino_fluid": self._has_neutrino_fluid(p, keys),
-            "reionised": str(ignored.get("reio_parametrization")).lower() != "reio_none",
+            "reionised": str(ignored.get("reio_parametrization")).lower()
+            != "reio_none",
             "synchronous_matter": own_gauge[0] == "y",
         }
 

@@ -48,6 +48,14 @@ def test_they_do_not_depend_on_the_step(result):
     assert (abs(small - large) / scale).max() < 1e-3
 
 
+def test_no_node_of_hmcode_passes_over_a_wavenumber_as_h_changes():
+    k = np.geomspace(1, 4, 4000)
+    small, large = (
+        jacobian(gapk.nonlinear_power, COSMO, k, wrt="h", step=s) for s in (1e-5, 1e-3)
+    )
+    assert abs((small - large) / gapk.nonlinear_power(COSMO, k)).max() < 1e-3
+
+
 @pytest.mark.parametrize("name", ["h", "omega_b", "omega_cdm", "m_nu", "w0"])
 def test_those_of_the_spectrum_are_cambs(name):
     step = POINT[name] * (0.2 if name == "m_nu" else 0.01)

@@ -56,9 +56,9 @@ def _one_halo_terms(
             CRITICAL_DENSITY * (omega_m - cold_masses * cosmo.omega_nu) / cosmo.h**2
         )
         for n in range(len(z)):
-            f_cold = 1 - Field(fields[b, n]).f_nu
+            f_cold, first = 1 - Field(fields[b, n]).f_nu, Field(fields[b, n]).first_node
             end = fill_profiles(
-                table, haloes[b, n], math.log(_PLAIN_CONCENTRATION), 0.0, u
+                table, haloes[b, n], first, math.log(_PLAIN_CONCENTRATION), 0.0, u
             )
             weight = weights_to(haloes[b, n], end)
             for j in range(nodes):
@@ -68,7 +68,7 @@ def _one_halo_terms(
             log_floor = log(3.44 - 0.496 * heat) - _LN10 * z[n] * (
                 0.0671 + 0.0371 * heat
             )
-            fill_profiles(table, haloes[b, n], log_floor, 0.0, u)
+            fill_profiles(table, haloes[b, n], first, log_floor, 0.0, u)
             # Haloes of this mass have lost half of their gas.
             log10_mass = 13.87 + 1.81 * heat + z[n] * (-0.108 + 0.195 * heat)
             half_empty = exp(2 * _LN10 * log10_mass) / density**2
@@ -110,7 +110,6 @@ def _response(
                 _LN10 * z[m] * (0.409 + 0.0224 * heat)
             )
             f_star = min(f_star, cosmo.omega_b / matter_density(bgs[b]))
-            shares = 0.0, 1.0, 2 * f_star, f_star**2
             onset = (one_halo_onset(field.log_sigma8) * cosmo.h) ** 4
             sigma_v2 = exp(field.log_sigma_v2) / cosmo.h**2
             for j in range(0, len(k), WIDTH):
@@ -122,14 +121,16 @@ def _response(
                 else:
                     # Damping both one-halo terms is the same as raising the two-halo term.
                     factor = 1 + onset / at**4
-                plain = baryonic = factor * read_some(linear, (b, m, j), WIDTH)
-                for i in range(_TERMS):
-                    term = exp(at_wavenumbers(terms[i, b, m], log_at, log_h))
-                    plain, baryonic = (
-                        plain + (i == _PLAIN) * 1.0 * term,
-                        baryonic + shares[i] * term,
-                    )
-                write_some(out, (b, m, j), baryonic / plain)
+                two_halo, where = (
+                    factor * read_some(linear, (b, m, j), WIDTH),
+                    (field.first_node, log_at, log_h),
+                )
+                plain = exp(at_wavenumbers(terms[_PLAIN, b, m], *where))
+                starless = exp(at_wavenumbers(terms[_STARLESS, b, m], *where))
+                cross = exp(at_wavenumbers(terms[_CROSS, b, m], *where))
+                stars = exp(at_wavenumbers(terms[_STARS, b, m], *where))
+                baryonic = starless + f_star * (2 * cross + f_star * stars)
+                write_some(out, (b, m, j), (two_halo + baryonic) / (two_halo + plain))
     return out
 
 

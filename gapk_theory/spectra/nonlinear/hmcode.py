@@ -40,7 +40,7 @@ def sum_haloes(
     """
     history, fields, log_sigma = linear
     haloes, fault = populate(bgs, recipe, history, fields, log_sigma)
-    k_max, nodes = reach(bgs, k)
+    k_max, nodes = reach(bgs, fields, k)
     sound = fields[: len(fields) if fault == NO_FAULT else 0]
     return fields, haloes, one_halo(table, sound, haloes, nodes), fault, k_max
 

@@ -97,7 +97,9 @@ def _join(
                 x = (read_some(k, j, WIDTH) * (sigma_v / 0.584)) ** 2
                 # For a small x, 1 - exp(-x) would lose its digits.
                 onset = if_above(x, 1e-4, 1 - exp(-x), x * (1 - x / 2))
-                undamped = at_wavenumbers(table, read_some(log_k, j, WIDTH), log(h))
+                undamped = at_wavenumbers(
+                    table, field.first_node, read_some(log_k, j, WIDTH), log(h)
+                )
                 write_some(halo, j, undamped + log(onset / read_some(row, j, WIDTH)))
             blend(row, halo, 3.24 * 1.85**field.n_eff)
 

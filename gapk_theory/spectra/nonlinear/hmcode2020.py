@@ -151,7 +151,9 @@ def join(
             for j in range(0, len(k), WIDTH):
                 k4 = read_some(k, j, WIDTH) ** 4
                 damping = log(cold * k4 / ((k4 + onset) * read_some(row, j, WIDTH)))
-                undamped = at_wavenumbers(table, read_some(log_k, j, WIDTH), log_h)
+                undamped = at_wavenumbers(
+                    table, field.first_node, read_some(log_k, j, WIDTH), log_h
+                )
                 write_some(halo, j, undamped + damping)
             blend(row, halo, 1.875 * exp(math.log(1.603) * field.n_eff))
 

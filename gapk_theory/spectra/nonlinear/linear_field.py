@@ -25,6 +25,8 @@ LEAST_DAMPING = 1e-3
 #: The spectra whose variances are kept: cold matter's; that which counts the haloes; and
 #: the request's own.
 COLD, OF_HALOES, _OWN, _SPECTRA = range(4)
+# In ln(h/Mpc), at this h.
+_FIRST_NODE, _USUAL_H = -5.4, 0.68
 
 
 class Field(Record):
@@ -32,6 +34,7 @@ class Field(Record):
 
     Attributes:
         step: The redshift, as a fractional step of a history.
+        first_node: ln k of the one-halo term's first node, below which it is level.
         f_nu: The share of matter that stays out of haloes.
         log_sigma8: ln sigma8 of cold matter.
         own_sigma8: sigma8 of the request's spectrum.
@@ -49,6 +52,7 @@ class Field(Record):
     """
 
     step: float
+    first_node: float
     f_nu: float
     log_sigma8: float
     own_sigma8: float
@@ -129,9 +133,12 @@ def linear_fields(
     spectra, sums = np.empty((_SPECTRA, len(k))), np.empty((_SPECTRA, TOP_HATS))
     for b in range(len(bgs)):
         bg, counts = bgs[b], Background(bgs[b]).nu_count
+        first_node = _FIRST_NODE - (
+            0.0 if recipe.nodes_in_h else log(Background(bg).h / _USUAL_H)
+        )
         for n in range(len(z)):
             field = Field(fields[b, n])
-            field.step = step_of(z[n])
+            field.step, field.first_node = step_of(z[n]), first_node
             field.f_nu = _fill_spectra(bg, rules, k, own[b, n], cold[b, n], spectra)
             grown = value_at(history[b, LOG_GROWTH], field.step)
             if recipe.fitted_cold:

@@ -18,23 +18,32 @@ from .haloes import LOG_CONCENTRATION, LOG_HEIGHT, LOG_RADIUS, MASSES, WEIGHT
 from .linear_field import Field
 from .tables import value_at
 
-# The nodes in ln k. The term is level below the first.
-_LOG_K_FIRST, _LOG_K_STEP = -5.4, 0.3
+# The nodes are this far apart in ln k.
+_LOG_K_STEP = 0.3
 # Heavy haloes that weigh less than this share of all are left out.
 _NEGLIGIBLE = 1e-9
 _NUMBERS = np.arange(float(MASSES))
 
 
 @kernel
-def reach(bgs: Array, k: Array) -> tuple[float, int]:
-    """Return the highest of ``k`` [1/Mpc] in h/Mpc, for any ``bgs``; and its count of nodes."""
-    highest, least_h = 0.0, math.inf
+def reach(bgs: Array, fields: Array, k: Array) -> tuple[float, int]:
+    """Return the highest wavenumber in h/Mpc, and how many nodes cover it.
+
+    Args:
+        bgs: A `Background` row for each cosmology.
+        fields: Their `Field` rows.
+        k: In 1/Mpc.
+    """
+    highest = in_h = span = 0.0
     for j in range(len(k)):
         highest = k[j] if k[j] > highest else highest
     for b in range(len(bgs)):
-        least_h = min(least_h, Background(bgs[b]).h)
-    last = (log(highest / least_h) - _LOG_K_FIRST) / _LOG_K_STEP
-    return highest / least_h, max(int(last) + 3, 4)
+        own = highest / Background(bgs[b]).h
+        in_h, span = (
+            max(in_h, own),
+            max(span, log(own) - Field(fields[b, 0]).first_node),
+        )
+    return in_h, max(int(span / _LOG_K_STEP) + 3, 4)
 
 
 @inline
@@ -48,14 +57,19 @@ def count_that_matter(weight: Array) -> int:
 
 @kernel
 def fill_profiles(
-    table: Array, haloes: Array, log_floor: float, bloating: float, out: Array
+    table: Array,
+    haloes: Array,
+    first_node: float,
+    log_floor: float,
+    bloating: float,
+    out: Array,
 ) -> int:
     """Work out u(k) of the haloes that matter.
 
     Args:
         table: From `nfw.auxiliary`.
         haloes: One population; see `populate`.
-        log_floor, bloating: As in `Field`.
+        first_node, log_floor, bloating: As in `Field`.
         out: Receives u, with axes (node in k, mass).
 
     Returns:
@@ -74,7 +88,7 @@ def fill_profiles(
         for other in range(1, WIDTH):
             radius = lane(shape.radius, other)
             smallest, largest = min(smallest, radius), max(largest, radius)
-        k, log_k = math.exp(_LOG_K_FIRST), _LOG_K_FIRST
+        k, log_k = exp(first_node), first_node
         for j in range(len(out)):
             u = repeat(1.0, WIDTH)
             if k * largest > nfw.POINT_LIKE:
@@ -100,7 +114,14 @@ def one_halo(table: Array, fields: Array, haloes: Array, nodes: int) -> Array:
     for b in range(len(fields)):
         for n in range(fields.shape[1]):
             field, row = Field(fields[b, n]), out[b, n]
-            end = fill_profiles(table, haloes[b, n], field.log_floor, field.bloating, u)
+            end = fill_profiles(
+                table,
+                haloes[b, n],
+                field.first_node,
+                field.log_floor,
+                field.bloating,
+                u,
+            )
             weight = weights_to(haloes[b, n], end)
             for j in range(nodes):
                 row[j] = total(weight * read(u, (j, 0), MASSES) ** 2)
@@ -124,12 +145,12 @@ def take_logs(row: Array) -> None:
 
 
 @inline
-def at_wavenumbers(row: Array, log_k: Lanes, log_h: float) -> Lanes:
+def at_wavenumbers(row: Array, first_node: float, log_k: Lanes, log_h: float) -> Lanes:
     """Return ln P_1h in Mpc^3 at ``log_k``, in 1/Mpc, from a ``row`` of `one_halo`.
 
-    ``log_h`` is ln h.
+    ``first_node`` is its `Field`'s, and ``log_h`` is ln h.
     """
-    place = max((log_k - (log_h + _LOG_K_FIRST)) * (1 / _LOG_K_STEP), 0.0)
+    place = max((log_k - (log_h + first_node)) * (1 / _LOG_K_STEP), 0.0)
     return value_at(row, place) - 3 * log_h
 
 

@@ -35,6 +35,8 @@ class Recipe(Record):
             universe of Dolag's correction keeps it.
         undamped_feedback: The feedback's one-halo terms are not damped at low k, its
             two-halo term has damped wiggles, and cold matter's haloes weigh less.
+        nodes_in_h: The one-halo term's nodes are fixed in h/Mpc. They then pass over a
+            wavenumber as h changes, which leaves kinks in a derivative.
     """
 
     least_gaussian: float
@@ -50,6 +52,7 @@ class Recipe(Record):
     fitted_mass_function: float
     flat_growth: float
     undamped_feedback: float
+    nodes_in_h: float
 
 
 def _row(*switches: str, **numbers: float) -> Array:
@@ -80,7 +83,9 @@ RECIPES = {
         lightest_halo=1.0,
         halofit_k_min=0.005,
     ),
-    ("class", True): _row(*_ANY_CLASS, **_CLASS_SIZES),
+    ("class", True): _row(*_ANY_CLASS, "nodes_in_h", **_CLASS_SIZES),
     # This halo is lighter than any in the tables.
-    ("camb", True): _row("fitted_cold", least_gaussian=0.01, lightest_halo=1e-3),
+    ("camb", True): _row(
+        "fitted_cold", "nodes_in_h", least_gaussian=0.01, lightest_halo=1e-3
+    ),
 }

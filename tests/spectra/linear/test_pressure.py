@@ -30,7 +30,14 @@ def test_with_many_baryons_and_an_early_reionisation_it_is_classs():
 
 def test_without_reionisation_the_baryons_stay_cold():
     def power(code):
-        code.set(HEAVY | {"reio_parametrization": "reio_none", "output": "mPk", "P_k_max_1/Mpc": 45})
+        code.set(
+            HEAVY
+            | {
+                "reio_parametrization": "reio_none",
+                "output": "mPk",
+                "P_k_max_1/Mpc": 45,
+            }
+        )
         code.compute()
         return code.pk_lin(40.0, 0.0)
 
