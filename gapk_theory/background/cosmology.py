@@ -206,7 +206,7 @@ class Cosmology:
             name: rows[:, place] for name, place in zip(names, places, strict=True)
         }
         fields = {name: v for name, v in vars(self).items() if name != "rows"} | given
-        usual = ((values >= _LOWEST_ARRAY[places]) & (values <= 1e300)).all()
+        usual = bool(((values >= _LOWEST_ARRAY[places]) & (values <= 1e300)).all())
         masses = given.get("m_nu")
         if masses is not None and self.m_nu > 0 and masses.min() > 0:
             Parameters(rows).nu_mass *= masses[:, None] / self.m_nu

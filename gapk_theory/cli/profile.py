@@ -78,10 +78,10 @@ def run(args: argparse.Namespace) -> int:
 
     found = gaussian_of(model)
     best, error = found.point[place], found.sampled.errors[place]
-    span = args.range or np.clip(
+    low, high = args.range or np.clip(
         [best - _SIGMAS * error, best + _SIGMAS * error], *ends
     )
-    values, params = np.linspace(*span, args.points), model.info()["params"]
+    values, params = np.linspace(low, high, args.points), model.info()["params"]
     jobs = [profiles.slice_at(info, params, found, priors, name, v) for v in values]
     with process_pool(min(args.jobs, len(jobs))) as pool:
         results = list(pool.map(profiles.least_chi2, jobs))

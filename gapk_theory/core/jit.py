@@ -126,7 +126,7 @@ def kernel(function: Function) -> Function:
     function.__qualname__ += f"_{_fingerprint(Path(function.__code__.co_filename))}"
     # Numba's own key would not tell code that checks its bounds from code that does not.
     function.__qualname__ += "_checked" if numba.config.BOUNDSCHECK else ""  # type: ignore[attr-defined]
-    compiled = _Compiled(function, forceinline=False, _nrt=True)
+    compiled: Any = _Compiled(function, forceinline=False, _nrt=True)
     # With no writable folder Numba raises this, and each process compiles afresh.
     with suppress(RuntimeError):
         compiled._cache = _ForgivingCache(function)

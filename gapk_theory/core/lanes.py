@@ -83,9 +83,13 @@ def elementwise(function: Any, build: Callable[..., Any], count: int) -> None:
         )
         return wide.pop() if plain and len(wide) == 1 else None
 
-    typers = [lambda x: result(x), lambda x, y: result(x, y)]
-    typers += [None, lambda x, y, u, v: result(x, y, u, v)]  # type: ignore[list-item]
-    type_callable(function)(lambda _: typers[count - 1])
+    # Numba reads the number of arguments off the signature.
+    typers: dict[int, Any] = {
+        1: lambda x: result(x),
+        2: lambda x, y: result(x, y),
+        4: lambda x, y, u, v: result(x, y, u, v),
+    }
+    type_callable(function)(lambda _: typers[count])
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         def parts(kind: Any, value: Any) -> list[Any]:

@@ -35,7 +35,8 @@ class _Translated(JITCodeLibrary):
 def _translate(
     function: Callable[..., Any], options: Mapping[str, Any], arguments: tuple[Any, ...]
 ) -> Any:
-    flags, target = compiler.Flags(), cpu_target.target_context
+    flags: Any = compiler.Flags()
+    target = cpu_target.target_context
     cpu_target.options.parse_as_flags(flags, {"nopython": True, **options})
     flags.no_compile = flags.no_cpython_wrapper = True
     library = _Translated(target.codegen(), function.__qualname__)

@@ -8,12 +8,13 @@ from typing import Any
 
 import numba
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 from .lanes import PART, VECTOR, LanesType, call_llvm, parts_of, splat
 
+# Compiled code calls such a function without its first argument, which mypy cannot know.
+intrinsic: Any = extending.intrinsic
 _INDEX, _SMALL = ir.IntType(64), ir.IntType(32)
 
 

@@ -10,8 +10,8 @@ from math import log as _log
 from typing import Any
 
 import numpy as np
+from numba import types
 from numba.extending import overload
-from numba.types import Float
 
 from .arrays import Array
 from .jit import formula, inline, kernel
@@ -21,7 +21,7 @@ from .rows import read, read_some, repeat, write, write_some
 #: `fill_product` works on so many columns at a time, and needs at least that many.
 STRIP = 32
 
-_INLINED = {"forceinline": True, "fastmath": {"contract"}}
+_INLINED: Any = {"forceinline": True, "fastmath": {"contract"}}
 _LN2 = _log(2)
 _EXP_SERIES = tuple(1 / factorial(n) for n in range(10, -1, -1))
 _SIN_SERIES = tuple((-1) ** n / factorial(2 * n + 1) for n in range(8, -1, -1))
@@ -88,7 +88,7 @@ def _real_power(x: Any, power: Any) -> Any:
 
 @overload(operator.pow, jit_options=_INLINED)
 def _choose_power(x: Any, power: Any) -> Any:
-    real = isinstance(x, LanesType) and isinstance(power, Float)
+    real = isinstance(x, LanesType) and isinstance(power, types.Float)
     return _real_power if real else None
 
 
@@ -184,7 +184,7 @@ def all_positive(values: Array) -> bool:
     """Tell whether every number of the array ``values`` is finite and above 0."""
     good = 0
     for value in values.flat:
-        good += (value > 0) & (value < inf)
+        good += int((value > 0) & (value < inf))
     return good == values.size
 
 

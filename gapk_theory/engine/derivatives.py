@@ -89,7 +89,7 @@ def _of_one(
     """Return the derivatives for one cosmology, with axes (name, result)."""
     own = [i for i, name in enumerate(names) if name in ROW_FIELDS]
     others = [i for i, name in enumerate(names) if name not in ROW_FIELDS]
-    fields, layouts = [names[i] for i in own], []
+    fields, layouts = [names[i] for i in own], list[Layout]()
 
     def evaluate(points: Array) -> Array:
         batch = cosmo.with_rows(fields, points[:, own] if others else points)

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -95,8 +96,8 @@ def closed_forms(
     wiggly: bool,
     as_fluid: bool,
     terms: Array | None,
-    weights: Array | None,
-    shapes: Array | None,
+    weights: Any,
+    shapes: Any,
 ) -> tuple[Array, Array, Array]:
     """Evaluate the closed form for each cosmology.
 

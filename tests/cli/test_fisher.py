@@ -104,7 +104,7 @@ def test_a_best_fit_on_a_priors_end_is_measured_from_inside(capsys):
     ("words", "message"),
     [
         (["fisher", "--at", "z=1"], "sampled parameter"),
-        (["fisher", "--at", "x=9"], "posterior is zero"),
+        (["fisher", "--at", "x=9"], "within its prior"),
         (["fisher", "--step", "0"], "--step"),
         (["profile", "both"], "is derived"),
         (["profile", "x", "--range", "0", "9"], "within the prior"),

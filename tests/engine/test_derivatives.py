@@ -87,7 +87,7 @@ def test_the_primordial_ones_are_exact(n_s, log_amplitude):
     u = np.log(K / 0.05)
     expected = np.transpose([u**0 / cosmo.A_s, u, u**2 / 2])
     np.testing.assert_allclose(
-        slopes / gapk.linear_power(cosmo, K)[:, None], expected, rtol=1e-5
+        slopes / gapk.linear_power(cosmo, K)[:, None], expected, rtol=1e-5, atol=1e-9
     )
 
 

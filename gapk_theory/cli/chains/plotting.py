@@ -11,6 +11,7 @@ from getdist import MCSamples, plots
 from getdist.gaussian_mixtures import GaussianND
 from matplotlib.figure import Figure
 from matplotlib.mathtext import MathTextParser
+from matplotlib.rcsetup import cycler
 from scipy.interpolate import Akima1DInterpolator
 
 from ...core.arrays import Array
@@ -25,7 +26,7 @@ DPI = 300
 _STYLE = {
     **{"font.family": "STIXGeneral", "mathtext.fontset": "stix", "pdf.fonttype": 42},
     **{"font.size": 10, "xtick.direction": "in", "ytick.direction": "in"},
-    "axes.prop_cycle": matplotlib.cycler(color=_COLOURS),
+    "axes.prop_cycle": cycler(color=_COLOURS),
 }
 _in_style = matplotlib.rc_context(_STYLE)  # type: ignore[arg-type]
 

@@ -34,6 +34,7 @@ class Curvature(NamedTuple):
     Attributes:
         covariance: Of the sampled parameters.
         slopes: The derivatives of the derived parameters; axes (derived, sampled).
+        to_peak: From the point to the Gaussian's peak.
         pull: How far the Gaussian's peak is from the point, in standard deviations.
         free: The directions in which the data do not curve it, as rows of unit length in
             units of the priors' deviations. There the covariance is the priors'.
@@ -41,6 +42,7 @@ class Curvature(NamedTuple):
 
     covariance: Array
     slopes: Array
+    to_peak: Array
     pull: float
     free: Array
 
@@ -92,7 +94,13 @@ def _measure(
     root = priors.sigma[:, None] * axes / np.sqrt(np.maximum(strengths, 1))
     slopes = slopes @ np.linalg.inv(steps)
     pull = float(np.linalg.norm(slopes[0] @ root))
-    return Curvature(root @ root.T, slopes[1:], pull, axes.T[strengths < 0.9])
+    return Curvature(
+        root @ root.T,
+        slopes[1:],
+        root @ root.T @ slopes[0],
+        pull,
+        axes.T[strengths < 0.9],
+    )
 
 
 def _first_steps(

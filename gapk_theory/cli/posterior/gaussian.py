@@ -11,9 +11,9 @@ from .peak import minimum
 
 #: The usual step of the differences, in standard deviations.
 STEP = 0.1
-# The best fit is found again, with what is known of the curvature, if it is this many
-# standard deviations from the peak.
-_OFF_PEAK = 0.1
+# The minimiser's best fit is refined, so many times at most, while it is this many standard
+# deviations from the peak.
+_REFINEMENTS, _OFF_PEAK = 3, 0.01
 
 
 def priors_of(model: Model) -> Priors:
@@ -70,10 +70,15 @@ def gaussian_of(
     if point is None:
         point = minimum(model).point
     found = curvature(posterior, point, priors, step)
-    if at_best and found.pull > _OFF_PEAK:
-        again = minimum(model, found.covariance).point
-        if posterior(again)[0] > posterior(point)[0]:
-            point, found = again, curvature(posterior, again, priors, step)
+    for _ in range(_REFINEMENTS * at_best):
+        if found.pull < _OFF_PEAK:
+            break
+        # Near the peak Newton's step serves; further off, the minimiser now knows the curvature.
+        newton = np.clip(point + found.to_peak, priors.low, priors.high)
+        better = newton if found.pull < 0.3 else minimum(model, found.covariance).point
+        if not posterior(better)[0] > posterior(point)[0] + _OFF_PEAK**2 / 4:
+            break
+        point, found = better, along_axes(posterior, better, priors, found, step)
     halved = along_axes(posterior, point, priors, found, step / 2)
     derived = model.parameterization.derived_params()
     # A chi2 has no slope at the best fit, and so no Gaussian error.

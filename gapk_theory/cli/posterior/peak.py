@@ -53,7 +53,7 @@ def read_input(path: Path, packages_path: str | None) -> tuple[dict[str, Any], P
     model = {key: value for key, value in info.items() if key not in _OF_A_RUN}
     if packages_path:
         model["packages_path"] = packages_path
-    return model, Path(output if named else path.stem)
+    return model, Path(str(output) if named else path.stem)
 
 
 def model_of(info: Mapping[str, Any]) -> Model:
@@ -63,7 +63,7 @@ def model_of(info: Mapping[str, Any]) -> Model:
 
 
 def centre(model: Model, changes: Mapping[str, Any]) -> Array:
-    """Return the middle of each sampled parameter's ``ref``, but for ``changes`` by name."""
+    """Return the middle of each ``ref`` of ``model``, but for ``changes`` by name."""
     names = list(model.parameterization.sampled_params())
     if not names:
         raise InputError("The input samples no parameter.")
@@ -79,8 +79,11 @@ def centre(model: Model, changes: Mapping[str, Any]) -> Array:
             )
     for name, value in changes.items():
         check_choice("sampled parameter", name, names)
-        if isinstance(value, str):
-            raise InputError(f"{name} must be a number, not {value!r}.")
+        low, high = model.prior.pdf[names.index(name)].support()
+        if isinstance(value, str) or not low <= value <= high:
+            raise InputError(
+                f"{name} must be within its prior, {low:g} to {high:g}, not {value!r}."
+            )
         point[names.index(name)] = value
     return np.array(point, float)
 

@@ -111,7 +111,7 @@ def histories(bgs: Array, flat: float) -> Array:
         for i in range(_LAST, _SIZE):
             out[b, LOG_GROWTH, i], out[b, ACCUMULATED, i] = g, g
         for back in range(_LAST):
-            i = np.uint64(_LAST - 1 - back)
+            i = _LAST - 1 - back
             accumulated += of_g[2, i] * g + of_v[2, i] * v
             g, v = of_g[0, i] * g + of_v[0, i] * v, of_g[1, i] * g + of_v[1, i] * v
             out[b, LOG_GROWTH, i], out[b, ACCUMULATED, i] = g, accumulated

@@ -140,10 +140,15 @@ def _finish(request: Request, model: HaloModel, k: Array, power: Array) -> None:
     cold_masses = request.cold and bool(Recipe(recipe).undamped_feedback)
     haloes = model.node_fields, model.haloes, model.one_halo.shape[2]
     terms = _one_halo_terms(
-        nfw.auxiliary(), bgs, heats, request.nodes, cold_masses, *haloes
+        nfw.auxiliary(request.first_format),
+        bgs,
+        heats,
+        request.nodes,
+        cold_masses,
+        *haloes,
     )
     wiggle, terms = (
-        wiggle_share(*wiggle_sources(request), k, power),
+        wiggle_share(wiggle_sources(request), k, power),
         request.spread(terms),
     )
     response = _response(

@@ -68,11 +68,11 @@ def _set_fields(
 
 def _sums(request: Request, k: Array) -> Sums:
     bgs, recipe = request.point.bgs, request.recipe
-    linear = history, fields, _ = linear_fields(*field_sources(request), False)
+    linear = history, fields, _ = linear_fields(field_sources(request), False)
     times = request.nodes, request.dolag_redshift
     baryons = request.values["c_min"], request.values["eta_0"]
     _set_fields(bgs, recipe, *times, *baryons, history, fields)
-    return sum_haloes(bgs, recipe, linear, nfw.auxiliary(), k)
+    return sum_haloes(bgs, recipe, linear, nfw.auxiliary(request.first_format), k)
 
 
 @kernel

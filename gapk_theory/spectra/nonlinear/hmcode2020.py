@@ -17,6 +17,7 @@ from .hmcode import HaloModel, Sums, Version, sum_haloes
 from .linear_field import (
     LEAST_DAMPING,
     Field,
+    FieldSources,
     field_sources,
     is_nonlinear,
     linear_fields,
@@ -62,22 +63,29 @@ def _fit(
 
 @kernel
 def _sums(
-    sources: tuple[Any, ...],
+    sources: FieldSources,
     cold: bool,
     z_infinity: float,
     fluid: bool,
     table: Array,
     k: Array,
 ) -> Sums:
-    linear, bgs, recipe = linear_fields(*sources, not cold), sources[0], sources[5]
-    _fit(bgs, recipe, z_infinity, fluid, linear[0], linear[1])
+    (bgs, recipe), linear = sources[:2], linear_fields(sources, not cold)
+    history, fields, _ = linear
+    _fit(bgs, recipe, z_infinity, fluid, history, fields)
     return sum_haloes(bgs, recipe, linear, table, k)
 
 
 def sums(request: Request, k: Array) -> Sums:
     """Return the `Sums` of ``request``, for ``k`` in 1/Mpc."""
     dolag = request.dolag_redshift, request.fluid
-    return _sums(field_sources(request), request.cold, *dolag, nfw.auxiliary(), k)
+    return _sums(
+        field_sources(request),
+        request.cold,
+        *dolag,
+        nfw.auxiliary(request.first_format),
+        k,
+    )
 
 
 @inline
@@ -167,7 +175,8 @@ def _damp_and_join(
     k: Array,
     power: Array,
 ) -> None:
-    join(sources[0], recipe, fields, term, wiggle_share(*sources, k, power), k, power)
+    bgs, wiggle = sources[0], wiggle_share(sources, k, power)
+    join(bgs, recipe, fields, term, wiggle, k, power)
 
 
 def _finish(request: Request, model: HaloModel, k: Array, power: Array) -> None:

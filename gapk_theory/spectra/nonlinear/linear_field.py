@@ -1,6 +1,7 @@
 """What HMcode takes from the linear spectrum."""
 
 import math
+from typing import TypeAlias
 
 import numpy as np
 
@@ -27,6 +28,9 @@ LEAST_DAMPING = 1e-3
 COLD, OF_HALOES, _OWN, _SPECTRA = range(4)
 # In ln(h/Mpc), at this h.
 _FIRST_NODE, _USUAL_H = -5.4, 0.68
+#: The backgrounds and the recipe; the scale, and the tables of the request's pair and of cold
+#: matter; z; and the `Spheres`' k and top hats. A plain tuple is the fastest to hand to a kernel.
+FieldSources: TypeAlias = tuple[Array, ...]
 
 
 class Field(Record):
@@ -103,26 +107,19 @@ def _fill_spectra(
 
 @kernel
 def linear_fields(
-    bgs: Array,
-    scale: Array,
-    tables: Array,
-    cold_tables: Array,
-    z: Array,
-    rules: Array,
-    k: Array,
-    top_hats: Array,
-    fit_haloes: bool,
+    sources: FieldSources, fit_haloes: bool
 ) -> tuple[Array, Array, Array]:
     """Return what HMcode needs of the linear density field.
 
     Args:
-        bgs, scale, tables, cold_tables, z, rules, k, top_hats: From `field_sources`.
+        sources: From `field_sources`.
         fit_haloes: Whether to follow `Recipe.fitted_mass_function`.
 
     Returns:
         The `histories`; `Field` rows, with axes (cosmology, z, field); and ln sigma, with
         axes (cosmology, z, `COLD` or `OF_HALOES`, radius).
     """
+    bgs, rules, scale, tables, cold_tables, z, k, top_hats = sources
     recipe = Recipe(rules)
     history, fields = (
         histories(bgs, recipe.flat_growth),
@@ -166,10 +163,17 @@ def linear_fields(
     return history, fields, log_sigma
 
 
-def field_sources(request: Request) -> tuple[Array, ...]:
-    """Return the first arguments of `linear_fields`, at the nodes of ``request``."""
+def field_sources(request: Request) -> FieldSources:
+    """Return the `FieldSources` at the nodes of ``request``."""
     point, spheres = request.point, request.spheres
     z = request.table_z
     tables = point.table(z, request.pair), point.table(z, COLD_MATTER)
-    sums = request.nodes, request.recipe, spheres.k, spheres.top_hats
-    return (point.bgs, point.scale, *tables, *sums)
+    return (
+        point.bgs,
+        request.recipe,
+        point.scale,
+        *tables,
+        request.nodes,
+        spheres.k,
+        spheres.top_hats,
+    )

@@ -16,9 +16,8 @@ from ...core.lanes import Lanes, if_above
 from ...core.rows import four_at
 from ...core.vector_math import exp, log, sin
 
-# The table's range in ln x, and its density.
-_FIRST, _LAST, _PER_E_FOLD = -14, 9, 128
-_SIZE = (_LAST - _FIRST) * _PER_E_FOLD + 1
+# The table's range in ln x.
+_FIRST, _LAST = -14, 9
 #: Below this k r_v a halo is a point.
 POINT_LIKE = 0.01
 #: By this k r_v the ripples from a halo's edge have faded, before they could beat with
@@ -29,11 +28,18 @@ _LEAST_CONCENTRATION = 0.05
 
 
 @cache
-def auxiliary() -> Array:
-    """Return g(x) and 1/x - f(x), the smooth parts of Ci and Si, in turn at each x."""
+def auxiliary(first_format: bool) -> Array:
+    """Return g(x) and 1/x - f(x), the smooth parts of Ci and Si, in turn at each x.
+
+    The x are close enough for smooth derivatives, but for the ``first_format``.
+    """
     from scipy.special import sici
 
-    x = np.exp(np.linspace(_FIRST, _LAST, _SIZE))
+    x = np.exp(
+        np.linspace(
+            _FIRST, _LAST, (_LAST - _FIRST) * (128 if first_format else 512) + 1
+        )
+    )
     si, ci = sici(x)
     rest = math.pi / 2 - si
     f, g = ci * np.sin(x) + rest * np.cos(x), rest * np.sin(x) - ci * np.cos(x)
@@ -43,8 +49,9 @@ def auxiliary() -> Array:
 @inline
 def _look_up(table: Array, log_x: Lanes) -> tuple[Lanes, Lanes]:
     """Read `auxiliary`. Beyond its end, which is near 0, it stays level."""
-    place = (log_x - _FIRST) * _PER_E_FOLD
-    place = if_above(place, 0.0, min(place, _SIZE - 1.001), 0.0)
+    last = len(table) // 2 - 1
+    place = (log_x - _FIRST) * (last / (_LAST - _FIRST))
+    place = if_above(place, 0.0, min(place, last - 0.001), 0.0)
     g, f, next_g, next_f = four_at(table, 0, 2 * np.floor(place))
     t = place - np.floor(place)
     return g + t * (next_g - g), f + t * (next_f - f)

@@ -24,6 +24,7 @@ class Request:
 
     Attributes:
         recipe: The `Recipe` row to follow.
+        first_format: Whether the coefficients have format 1, whose numerics are kept.
         spheres: The sums over k.
         cold: Whether the model is to be of cold matter, and not of all matter.
         pair: That spectrum.
@@ -45,7 +46,7 @@ class Request:
     ) -> None:
         self.point, self.values = point, values
         self.z_infinity, self.fluid = z_infinity, fluid
-        first_format = point.coefficients_format == 1
+        self.first_format = first_format = point.coefficients_format == 1
         self.recipe, self.spheres = (
             RECIPES[point.dialect, first_format],
             spheres(first_format),

@@ -102,10 +102,12 @@ def spheres(first_format: bool) -> Spheres:
     )
     # Single precision halves what must be read. The sums are in double.
     kind = float if first_format else np.float32
+    top_hats, gaussians, smoothing = (
+        aligned(np.pad(each, ((0, extra), (0, 0))), kind) for each in weights
+    )
+    k = np.r_[k, np.ones(extra - len(PROBES)), PROBES]
     return Spheres(
-        np.r_[k, np.ones(extra - len(PROBES)), PROBES],
-        *(aligned(np.pad(each, ((0, extra), (0, 0))), kind) for each in weights),
-        (math.log(centres[0]), stride * step),
+        k, top_hats, gaussians, smoothing, (math.log(centres[0]), stride * step)
     )
 
 

@@ -31,24 +31,15 @@ def _no_wiggles(bg: Array, k: Lanes, log_k: Lanes) -> Lanes:
 
 
 @kernel
-def wiggle_share(
-    bgs: Array,
-    scale: Array,
-    tables: Array,
-    today: int,
-    table_k: Array,
-    smoothing: Array,
-    smooth_k: tuple[float, float],
-    k: Array,
-    power: Array,
-) -> Array:
+def wiggle_share(sources: tuple[Any, ...], k: Array, power: Array) -> Array:
     """Return the share of P that is wiggle, with axes (cosmology, k).
 
     Args:
-        bgs, scale, tables, today, table_k, smoothing, smooth_k: From `wiggle_sources`.
+        sources: From `wiggle_sources`.
         k: In 1/Mpc.
-        power: The linear spectrum there, at the redshifts of ``tables``.
+        power: The linear spectrum there, at the request's times.
     """
+    bgs, scale, tables, today, table_k, smoothing, smooth_k = sources
     ratios = sample(bgs, scale, tables[:, today : today + 1].copy(), table_k)
     table_log_k = logs_of(table_k)
     for b in range(len(bgs)):
@@ -77,7 +68,7 @@ def wiggle_share(
 
 
 def wiggle_sources(request: Request) -> tuple[Any, ...]:
-    """Return the first arguments of `wiggle_share`, for a ``request`` that includes today."""
+    """Return the backgrounds of a ``request``, then all else that `wiggle_share` reads."""
     point, spheres = request.point, request.spheres
     linear = point.bgs, point.scale, point.table(request.times, request.pair)
     return (*linear, request.today, spheres.k, spheres.smoothing, spheres.smooth_k)

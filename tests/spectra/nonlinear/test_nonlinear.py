@@ -181,7 +181,7 @@ def test_the_nfw_profile_matches_quadrature(c, y):
         lambda r: r / (1 + r) ** 2 * np.sinc(y * r / c / np.pi), 0, c, limit=200
     )
     shape = nfw.shape_of(0.0, np.log(c))
-    ours = nfw.transform(nfw.auxiliary(), shape, y, np.log(y), True)
+    ours = nfw.transform(nfw.auxiliary(False), shape, y, np.log(y), True)
     assert ours == pytest.approx(shells[0] / (np.log1p(c) - c / (1 + c)), abs=1e-4)
 
 
