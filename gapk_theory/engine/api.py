@@ -349,7 +349,7 @@ def in_domain(
             else:
                 from .cmb import Cmb, Extras, Recipe
 
-                Cmb(point, Recipe(settings, None), Extras())
+                Cmb(point, Recipe(settings, _nonlinear().named("hmcode2020")), Extras())
         except DomainError:
             if len(group) > 1:
                 groups += np.array_split(group, 2)

@@ -10,6 +10,7 @@ from ..background.cosmology import ROW_FIELDS, Cosmology
 from ..core.arguments import MAX_RESULT_SIZE
 from ..core.arrays import Array
 from ..core.errors import DomainError, InputError, suggestion
+from .api import sigma_r
 from .batches import check_cosmology
 from .differences import STEP, derivatives, or_nan
 
@@ -114,6 +115,19 @@ def _of_one(
     return slopes, layouts[0]
 
 
+def _grids_of(
+    function: Callable[..., Any], names: Sequence[str], options: Mapping[str, Any]
+) -> set[str]:
+    """Return the ``options`` that a batch shares, though they are arrays: k, z and radii."""
+    # For the CMB, r is the tensors' share instead.
+    grids = {"k", "z", *["r"] * (function is sigma_r)}.intersection(options)
+    for name in grids.intersection(names):
+        raise InputError(
+            f"jacobian has no derivative by {name}; gapk_theory.jax has one."
+        )
+    return grids
+
+
 def jacobian(
     function: Callable[..., Any],
     cosmo: Cosmology,
@@ -132,7 +146,7 @@ def jacobian(
         function: One of this package's, or your own. It must take a batch of cosmologies,
             and return arrays whose first axes are the batch's.
         cosmo: One cosmology, or a batch.
-        *arguments: Passed on, such as k and z.
+        *arguments: Passed on, and the same for all of a batch: such as k and z.
         wrt: Fields of `Cosmology`, or options that are given here, such as "fR0".
         step: Of the differences, as a share of each parameter's size.
         **options: Passed on.
@@ -146,8 +160,11 @@ def jacobian(
         raise InputError(f"wrt must name each of some parameters once, not {wrt!r}.")
     if not 1e-8 <= step <= 0.1:
         raise InputError(f"The step must be from 1e-8 to 0.1, not {step!r}.")
+    grids = _grids_of(function, names, options)
     arrays = {
-        name: v for name, v in options.items() if isinstance(v, np.ndarray | list)
+        name: value
+        for name, value in options.items()
+        if isinstance(value, np.ndarray | list) and name not in grids
     }
     shape = (
         np.broadcast_shapes(cosmo.shape, *map(np.shape, arrays.values()))

@@ -23,7 +23,7 @@ from ..core.rows import read, repeat, write
 from ..core.vector_math import STRIP, exp, fill_product, log
 from .grid import GROWTH_NODES, NODES
 
-#: The correction of ln T is a sum of this many principal shapes.
+#: The correction of ln T is a sum of at most this many principal shapes.
 SHAPES = 32
 _MOMENTS = 8
 _MIDDLE_HELIUM, _HELIUM_RANGE = 0.25, 0.07

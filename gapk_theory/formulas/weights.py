@@ -45,6 +45,12 @@ class Residual:
     first_format: bool
 
 
+def _padded(array: Array, axis: int, size: int) -> Array:
+    """Return ``array`` in single precision, with zeros that bring one axis to ``size``."""
+    widths = [(0, (size - n) * (i == axis)) for i, n in enumerate(array.shape)]
+    return aligned(np.pad(array, widths), "f4")
+
+
 class Weights:
     """The arrays of a coefficients file.
 
@@ -98,16 +104,15 @@ class Weights:
                 arguments = (a["correction_terms"], *correction)
                 corrections.setdefault(field, []).append(arguments)
         growth = a[f"{prefix}growth_weights"].reshape(2, GROWTH_NODES, -1)
-        padding = (0, 0), (0, STRIP - GROWTH_NODES), (0, 0)
         return Residual(
             transfer=(
                 a["transfer_terms"],
-                aligned(a[f"{prefix}transfer_weights"].T, "f4"),
-                a[f"{prefix}transfer_shapes"],
+                _padded(a[f"{prefix}transfer_weights"].T, 1, SHAPES),
+                _padded(a[f"{prefix}transfer_shapes"], 0, SHAPES),
             ),
             growth=(
                 a["growth_terms"],
-                aligned(np.pad(growth, padding).swapaxes(1, 2), "f4"),
+                _padded(growth.swapaxes(1, 2), 2, STRIP),
             ),
             corrections=corrections,
             as_fluid=reference == "class",
@@ -132,9 +137,8 @@ class Weights:
         )
         self._check_terms("transfer", transfer)
         self._check_terms("growth", growth)
-        if (len(transfer), len(growth)) != (SHAPES, 2 * GROWTH_NODES) or (
-            shapes.shape != (SHAPES, NODES)
-        ):
+        sizes = shapes.shape, len(growth)
+        if sizes != ((len(transfer), NODES), 2 * GROWTH_NODES) or len(shapes) > SHAPES:
             raise ValueError("its weights are for other nodes")
 
     def _check_correction(self, name: str, correction: Correction) -> None:

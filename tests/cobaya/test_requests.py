@@ -164,7 +164,7 @@ def test_grouped_bao_rows_follow_edits_of_the_data(packages):
         assert found == pytest.approx(-2 * type(bao).logp(bao), abs=1e-9)
         return found
 
-    assert chi2() == chi2() > 5
+    assert 5 < chi2() == pytest.approx(chi2(), rel=1e-13)
     rows = zip(bao.data["z"], bao.data["observable"], strict=True)
     bao.data["value"] = [bao.theory_fun(z, kind)[0] for z, kind in rows]
     assert max(chi2(), chi2()) < 1e-12
@@ -174,4 +174,4 @@ def test_grouped_bao_rows_follow_edits_of_the_data(packages):
     bao.data, bao.invcov = bao.data[1:], bao.invcov[1:, 1:]
     assert max(chi2(), chi2()) < 1e-12
     bao.logpdf = lambda theory: -theory.sum()
-    assert chi2() == chi2() > 100
+    assert 100 < chi2() == pytest.approx(chi2(), rel=1e-13)

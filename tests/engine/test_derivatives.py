@@ -137,6 +137,7 @@ def test_options_batches_and_several_results_keep_their_axes():
         ({"wrt": "tau_reio"}, InputError, "give it a value"),
         ({"wrt": ["h", "h"]}, InputError, "once"),
         ({"wrt": "model", "model": "bbks"}, InputError, "not a number"),
+        ({"wrt": "z", "z": 1.0}, InputError, "no derivative by z"),
         ({"wrt": "h", "step": 0}, InputError, "step"),
         ({"wrt": "varying_alpha", "model": "closed_form"}, DomainError, "no room"),
     ],
@@ -144,6 +145,14 @@ def test_options_batches_and_several_results_keep_their_axes():
 def test_a_wrong_request_is_named(options, kind, message):
     with pytest.raises(kind, match=message):
         jacobian(gapk.sigma8, Cosmology(), **options)
+
+
+def test_k_and_z_may_be_keywords():
+    batch = Cosmology(h=[0.65, 0.7])
+    by_name = jacobian(gapk.linear_power, batch, k=K, z=Z, wrt="h")
+    np.testing.assert_array_equal(
+        by_name, jacobian(gapk.linear_power, batch, K, Z, wrt="h"), strict=True
+    )
 
 
 def test_a_cosmology_outside_the_domain_has_none():

@@ -12,7 +12,7 @@ from getdist.gaussian_mixtures import GaussianND
 from matplotlib.figure import Figure
 from matplotlib.mathtext import MathTextParser
 from matplotlib.rcsetup import cycler
-from scipy.interpolate import Akima1DInterpolator
+from scipy.interpolate import CubicSpline
 
 from ...core.arrays import Array
 
@@ -144,7 +144,7 @@ def profile_figure(
     """
     figure = Figure(figsize=(COLUMN, 2.7), layout="constrained")
     axis, fine = figure.subplots(), np.linspace(values[0], values[-1], 400)
-    axis.plot(fine, Akima1DInterpolator(values, change, method="makima")(fine), lw=1.2)
+    axis.plot(fine, CubicSpline(values, change)(fine), lw=1.2)
     axis.plot(values, change, "o", color="C0", ms=3.5)
     for caption, level in levels.items():
         axis.axhline(level, color="0.5", lw=0.6, ls="--")

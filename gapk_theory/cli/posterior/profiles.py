@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.interpolate import Akima1DInterpolator
+from scipy.interpolate import CubicSpline
 
 from ...core.arrays import Array
 from ...core.errors import InputError
@@ -87,7 +87,7 @@ def interval(values: Array, change: Array, level: float) -> tuple[float, float]:
     """
     fine = np.linspace(values[0], values[-1], 4001)
     inside = np.flatnonzero(
-        Akima1DInterpolator(values, change, method="makima")(fine) < level
+        CubicSpline(values, change)(fine) < level
     )
     if not len(inside):
         return np.nan, np.nan
