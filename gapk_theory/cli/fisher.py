@@ -21,8 +21,6 @@ from ._options import add_figure, add_force, add_input, claim, figure_path
 if TYPE_CHECKING:
     from .posterior.gaussian import Gaussian
 
-# An error is unstable if half the step changes it by more than this share.
-_STABLE = 0.1
 # A parameter is named as part of a free direction from this share of it on.
 _PART = 0.3
 _MOST_DRAWN = 8
@@ -33,14 +31,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input(parser, "_fisher")
     add = parser.add_argument
     add("--at", nargs="*", metavar="NAME=VALUE", help="a point other than the best fit")
-    add("--step", type=float, default=0.1, help="in sigma (default: 0.1)")
+    add("--step", type=float, help="in sigma (default: 0.1, or 1.5 if that fails)")
     add("--params", nargs="+", help=f"those to draw (default: the first {_MOST_DRAWN})")
     add_figure(parser)
     add_force(parser)
 
 
-def _doubts(found: "Gaussian", priors: Any, step: float) -> tuple[list[str], list[str]]:
+def _doubts(found: "Gaussian", priors: Any) -> tuple[list[str], list[str]]:
     """Return why the errors cannot be trusted, and what else the reader should know."""
+    from .posterior.gaussian import STABLE
+
     faults, notes, errors = [], [], found.sampled.errors
     names = found.names[: len(errors)]
     for direction in found.sampled.free:
@@ -54,9 +54,9 @@ def _doubts(found: "Gaussian", priors: Any, step: float) -> tuple[list[str], lis
             f"SINGULAR: the data do not curve the posterior in {what}. There the covariance "
             "is the prior's."
         )
-    if unstable := [n for n, c in zip(names, found.change, strict=True) if c > _STABLE]:
+    if unstable := [n for n, c in zip(names, found.change, strict=True) if c > STABLE]:
         faults.append(
-            f"UNSTABLE: half of the step, {step:g} sigma, changes the errors of "
+            f"UNSTABLE: half of the step, {found.step:g} sigma, changes the errors of "
             f"{', '.join(unstable)} by up to {found.change.max():.0%}. Try a larger --step for a "
             "noisy theory, or a smaller one for a curved degeneracy."
         )
@@ -87,10 +87,10 @@ def run(args: argparse.Namespace) -> int:
 
     from .chains import plotting
     from .posterior import peak
-    from .posterior.gaussian import gaussian_of, priors_of
+    from .posterior.gaussian import STEPS, gaussian_of, priors_of
 
-    if not 1e-3 <= args.step <= 0.5:
-        raise InputError(f"--step must be from 0.001 to 0.5, not {args.step:g}.")
+    if args.step is not None and not 1e-3 <= args.step <= 3:
+        raise InputError(f"--step must be from 0.001 to 3, not {args.step:g}.")
     info, root = peak.read_input(args.input, args.packages_path)
     prefix = args.output or f"{root}_fisher"
     text, matrix = Path(f"{prefix}.txt"), Path(f"{prefix}.covmat")
@@ -101,8 +101,9 @@ def run(args: argparse.Namespace) -> int:
     labels = model.parameterization.labels()
     for name in args.params or ():
         check_choice("parameter", name, labels)
-    found = gaussian_of(model, None if args.at is None else start, args.step)
-    faults, notes = _doubts(found, priors_of(model), args.step)
+    steps = STEPS if args.step is None else [args.step]
+    found = gaussian_of(model, None if args.at is None else start, steps)
+    faults, notes = _doubts(found, priors_of(model))
     report = "\n".join([*_table(found), *(f"# {line}" for line in faults + notes)])
     print(report)
     text.write_text(report + "\n", "utf-8")

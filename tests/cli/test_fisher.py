@@ -91,6 +91,12 @@ def test_a_bad_matrix_is_called_so(likelihood, words, capsys):
     assert np.linalg.eigvalsh(np.loadtxt("toy_fisher.covmat")).min() > 0
 
 
+def test_the_stairs_of_a_tabulated_likelihood_are_stridden_over():
+    stairs = "lambda x, y: -(round(x / 0.003) * 0.003 / 0.1) ** 2 / 2 - ((y - 2 * x) / 0.01) ** 2 / 2"
+    assert main(["fisher", write(stairs), "--at", "x=0.1", "y=0.2"]) == 0
+    assert errors_in("toy_fisher.txt")["x"][1] == pytest.approx(0.1, rel=0.05)
+
+
 def test_a_best_fit_on_a_priors_end_is_measured_from_inside(capsys):
     assert (
         main(["fisher", write(RIDGE, x={"prior": {"min": 1.05, "max": 3}, "ref": 1.2})])

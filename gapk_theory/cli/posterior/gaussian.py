@@ -1,5 +1,6 @@
 """The Gaussian that approximates a Cobaya model's posterior."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +10,11 @@ from ...core.arrays import Array
 from .curvature import Curvature, Posterior, Priors, along_axes, curvature
 from .peak import minimum
 
-#: The usual step of the differences, in standard deviations.
-STEP = 0.1
+#: The steps that are tried, in standard deviations. The long one strides over the stairs of a
+#: tabulated likelihood, such as Planck's low-l EE, and over a theory's numerical noise.
+STEPS = (0.1, 1.5)
+#: An error is unstable if half the step changes it by more than this share.
+STABLE = 0.1
 # The minimiser's best fit is refined, so many times at most, while it is this many standard
 # deviations from the peak.
 _REFINEMENTS, _OFF_PEAK = 3, 0.01
@@ -46,6 +50,7 @@ class Gaussian(NamedTuple):
         point: Their values.
         covariance: Theirs.
         sampled: The curvature in the sampled ones alone.
+        step: That of the differences, in standard deviations.
         change: The share by which each of their errors changes when the step is halved.
     """
 
@@ -53,22 +58,32 @@ class Gaussian(NamedTuple):
     point: Array
     covariance: Array
     sampled: Curvature
+    step: float
     change: Array
 
 
 def gaussian_of(
-    model: Model, point: Array | None = None, step: float = STEP
+    model: Model, point: Array | None = None, steps: Sequence[float] = STEPS
 ) -> Gaussian:
     """Measure a posterior's curvature.
 
     Args:
         model: Cobaya's.
         point: Where; by default, at the best fit.
-        step: Of the differences, in standard deviations.
+        steps: Of the differences, in standard deviations. The first that gives a stable and
+            regular matrix is used; failing that, the most nearly stable.
     """
-    posterior, priors, at_best = posterior_of(model), priors_of(model), point is None
-    if point is None:
-        point = minimum(model).point
+    start, tried = minimum(model).point if point is None else point, []
+    for step in steps:
+        found = _with_step(model, start, step, at_best=point is None)
+        if found.change.max() <= STABLE and not len(found.sampled.free):
+            return found
+        tried.append(found)
+    return min(tried, key=lambda found: max(found.change.max(), STABLE))
+
+
+def _with_step(model: Model, point: Array, step: float, at_best: bool) -> Gaussian:
+    posterior, priors = posterior_of(model), priors_of(model)
     found = curvature(posterior, point, priors, step)
     for _ in range(_REFINEMENTS * at_best):
         if found.pull < _OFF_PEAK:
@@ -95,5 +110,6 @@ def gaussian_of(
         np.r_[point, posterior(point)[1:][kept]],
         slopes @ found.covariance @ slopes.T,
         found,
+        step,
         abs(halved.errors / found.errors - 1),
     )

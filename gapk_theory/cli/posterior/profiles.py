@@ -86,9 +86,7 @@ def interval(values: Array, change: Array, level: float) -> tuple[float, float]:
         level: Such as 1, for 68%. An end that the profile does not reach is NaN.
     """
     fine = np.linspace(values[0], values[-1], 4001)
-    inside = np.flatnonzero(
-        CubicSpline(values, change)(fine) < level
-    )
+    inside = np.flatnonzero(CubicSpline(values, change)(fine) < level)
     if not len(inside):
         return np.nan, np.nan
     return (
