@@ -92,7 +92,9 @@ def test_a_bad_matrix_is_called_so(likelihood, words, capsys):
 
 
 def test_the_stairs_of_a_tabulated_likelihood_are_stridden_over():
-    stairs = "lambda x, y: -(round(x / 0.003) * 0.003 / 0.1) ** 2 / 2 - ((y - 2 * x) / 0.01) ** 2 / 2"
+    stairs = (
+        "lambda x, y: -50 * (round(x / 0.003) * 0.003) ** 2 - 5000 * (y - 2 * x) ** 2"
+    )
     assert main(["fisher", write(stairs), "--at", "x=0.1", "y=0.2"]) == 0
     assert errors_in("toy_fisher.txt")["x"][1] == pytest.approx(0.1, rel=0.05)
 
