@@ -18,14 +18,12 @@ import numpy as np
 from jax.custom_derivatives import SymbolicZero
 
 from .background import cosmology
-from .background.cosmology import ROW_FIELDS
+from .background.cosmology import ROW_FIELDS, SPECIES_FIELDS
 from .core.arrays import Array
 from .core.errors import InputError, check_choice
 from .engine import api, cmb_api
 from .engine.derivatives import Layout
 from .engine.differences import STEP, derivatives, or_nan
-
-_SPECIES = ("mass_fractions", "nu_degeneracy")
 
 
 @jax.tree_util.register_pytree_node_class
@@ -40,8 +38,8 @@ class Cosmology:
 
     def __init__(self, **given: Any) -> None:
         for name in given:
-            check_choice("parameter", name, (*ROW_FIELDS, *_SPECIES))
-        for name in (*ROW_FIELDS, *_SPECIES):
+            check_choice("parameter", name, (*ROW_FIELDS, *SPECIES_FIELDS))
+        for name in (*ROW_FIELDS, *SPECIES_FIELDS):
             setattr(self, name, given.get(name, getattr(cosmology.Cosmology, name)))
         numbers = self.numbers()
         # Python's own floats stay as they are, since JAX would round them to its precision.
@@ -55,14 +53,14 @@ class Cosmology:
     def tree_flatten(self) -> tuple[list[Any], Any]:
         """Return its leaves and its static part, for JAX."""
         fields = vars(self)
-        return [fields[n] for n in ROW_FIELDS], tuple(fields[n] for n in _SPECIES)
+        return [fields[n] for n in ROW_FIELDS], tuple(fields[n] for n in SPECIES_FIELDS)
 
     @classmethod
     def tree_unflatten(cls, static: Any, leaves: Sequence[Any]) -> "Cosmology":
         """Rebuild one from its ``static`` part and its ``leaves``, for JAX."""
         rebuilt = object.__new__(cls)
         vars(rebuilt).update(
-            zip((*ROW_FIELDS, *_SPECIES), (*leaves, *static), strict=True)
+            zip((*ROW_FIELDS, *SPECIES_FIELDS), (*leaves, *static), strict=True)
         )
         return rebuilt
 

@@ -62,7 +62,9 @@ _M_NU, _N_EFF, _SIZE = _INDEX["m_nu"], _INDEX["N_eff"], Parameters.SIZE
 _LOWEST_ARRAY = np.array(_LOWEST)
 # The fields that must be checked together with others.
 _WITH_RULES = frozenset({"N_eff", *_OPTIONAL})
-_NAMES = (*ROW_FIELDS, "mass_fractions", "nu_degeneracy")
+#: The fields that hold a number for each species of neutrino.
+SPECIES_FIELDS = ("mass_fractions", "nu_degeneracy")
+_NAMES = (*ROW_FIELDS, *SPECIES_FIELDS)
 
 
 @dataclass(frozen=True, init=False, eq=False)
