@@ -28,7 +28,7 @@ PARTS = {
     "verify": "posteriors.verified",
     "derivatives": "derivatives.accuracy",
     "samplers": "samplers.main",
-    "pyccl": "samplers.pyccl_lensing",
+    "pyccl": "pyccl_lensing.main",
 }
 
 if __name__ == "__main__":

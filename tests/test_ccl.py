@@ -4,7 +4,7 @@ import sys
 
 import pyccl
 import pytest
-from samplers import against_pyccl
+from pyccl_lensing import against_pyccl
 
 import gapk_theory as gapk
 
