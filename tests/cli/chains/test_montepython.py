@@ -1,4 +1,4 @@
-"""Reading MontePython's chains. test_montepython.py reads those of real runs too."""
+"""Reading MontePython's chains. tests/montepython reads those of real runs too."""
 
 import numpy as np
 import pytest
