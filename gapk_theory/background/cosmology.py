@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Annotated, Any, TypeAlias
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from ..core.arrays import Array, Value
 from ..core.constants import N_EFF_PER_MASSIVE, T_CMB
 from ..core.errors import InputError, UnphysicalError, check_choice
+from ..core.jit import kernel
 from ..core.records import Record
 
 MAX_SPECIES = 3
@@ -200,24 +202,14 @@ class Cosmology:
             names: Some of the fields that are one number.
             values: Theirs, with axes (cosmology, name).
         """
-        places = [_INDEX[name] for name in names]
-        rows = np.empty((len(values), _SIZE))
-        rows[:] = self.rows
-        rows[:, places] = values
-        given = {
-            name: rows[:, place] for name, place in zip(names, places, strict=True)
-        }
-        fields = {name: v for name, v in vars(self).items() if name != "rows"} | given
-        usual = bool(((values >= _LOWEST_ARRAY[places]) & (values <= 1e300)).all())
-        masses = given.get("m_nu")
-        if masses is not None and self.m_nu > 0 and masses.min() > 0:
-            Parameters(rows).nu_mass *= masses[:, None] / self.m_nu
-        elif masses is not None:
-            usual = False
+        rows, usual = _changed_rows(self.rows, _places(tuple(names)), values)
+        fields = vars(self).copy()
+        fields.update(zip(names, values.T, strict=True), rows=rows)
         if not usual or not _WITH_RULES.isdisjoint(names):
+            del fields["rows"]
             return Cosmology(**fields)
         batch = object.__new__(Cosmology)
-        vars(batch).update(fields, rows=rows)
+        object.__setattr__(batch, "__dict__", fields)
         return batch
 
     def _identity(self) -> tuple[tuple[int, ...], bytes]:
@@ -233,6 +225,31 @@ class Cosmology:
 _DEFAULT_ROW = [
     -1.0 if name in _OPTIONAL else getattr(Cosmology, name) for name in ROW_FIELDS
 ]
+
+
+@lru_cache(maxsize=64)
+def _places(names: tuple[str, ...]) -> Array:
+    return np.array([_INDEX[name] for name in names], np.intp)
+
+
+@kernel
+def _changed_rows(row: Array, places: Array, values: Array) -> tuple[Array, bool]:
+    """Return copies of ``row`` with ``values`` at ``places``, and whether they are sound.
+
+    They are not if a value is unphysical, or if a neutrino gains or loses all its mass.
+    """
+    rows, usual = np.empty((len(values), _SIZE)), True
+    for b in range(len(values)):
+        for j in range(_SIZE):
+            rows[b, j] = row[j]
+        for i, place in enumerate(places):
+            rows[b, place] = values[b, i]
+            usual &= _LOWEST_ARRAY[place] <= values[b, i] <= 1e300
+        before, cosmo = Parameters(row), Parameters(rows[b])
+        usual &= (before.m_nu > 0) == (cosmo.m_nu > 0)
+        for i in range(MAX_SPECIES if before.m_nu > 0 else 0):
+            cosmo.nu_mass[i] *= cosmo.m_nu / before.m_nu
+    return rows, usual
 
 
 def _any(condition: Value) -> bool:

@@ -56,7 +56,7 @@ class Background(Parameters):
     nu_coldness: PerSpecies
 
 
-_SIZE = Background.SIZE
+_SIZE, _GIVEN = Background.SIZE, Parameters.SIZE
 
 #: The rows of `densities`: the total, its derivative in ln a, dark energy, massive
 #: neutrinos, and each species' part of rho - 3 p, which counts as matter.
@@ -86,6 +86,23 @@ def backgrounds(rows: Array) -> Array:
         rest = cosmo.omega_b + cosmo.omega_cdm + cosmo.omega_radiation + cosmo.omega_nu
         cosmo.omega_de = cosmo.h**2 * (1 - cosmo.Omega_k) - rest
     return result
+
+
+_PRIMORDIAL = tuple(map(Background.FIELDS.index, ("A_s", "k_pivot", "n_s", "alpha_s")))
+
+
+@inline
+def evolves_as_last(bgs: Array, b: int) -> bool:
+    """Tell whether the row ``b`` of ``bgs`` differs from the last only in its primordial spectrum.
+
+    Then T and D need not be worked out again.
+    """
+    if b == 0:
+        return False
+    for i in range(_GIVEN):
+        if bgs[b, i] != bgs[b - 1, i] and i not in _PRIMORDIAL:
+            return False
+    return True
 
 
 class Densities(NamedTuple):

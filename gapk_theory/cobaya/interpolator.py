@@ -4,6 +4,7 @@ A lensing likelihood reads it at tens of thousands of points a step, which would
 several times more than the spectrum itself.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from scipy.interpolate import RectBivariateSpline
 
 from ..core.arrays import Array
 from ..core.jit import inline, kernel
+from ..core.vector_math import all_positive, logs_of
 
 # An interpolator's redshifts are this far apart in ln(1 + z): at most, so that a cubic
 # follows the growth, and at least, so that it does not magnify round-off.
@@ -130,8 +132,9 @@ def _coefficients(t: Array, x: Array, values: Array) -> Array:
     for p in range(n - 1, -1, -1):
         for q in range(p + 1, min(p + 3, n)):
             _subtract(values[p], band[p, q - p + 3], values[q])
+        inverse = 1 / band[p, 3]
         for j in range(values.shape[1]):
-            values[p, j] /= band[p, 3]
+            values[p, j] *= inverse
     return values
 
 
@@ -160,6 +163,19 @@ class _Spline(RectBivariateSpline):
         return _evaluate(*self.tck, x.flatten(), y.flatten()).reshape(x.shape)
 
 
+def _continued(
+    log_k: Array, logs: Array, end: int, reach: float
+) -> tuple[Array, Array]:
+    """Return Cobaya's two nodes that continue the ``end`` 0 or -1 of a table to ln k = ``reach``.
+
+    ``logs`` is ln P, with axes (k, z).
+    """
+    inner, shares = (1, [1, 0.9]) if end == 0 else (-2, [0.9, 1])
+    slope = (logs[end] - logs[inner]) / (log_k[end] - log_k[inner])
+    steps = (reach - log_k[end]) * np.array(shares)
+    return log_k[end] + steps, logs[end] + steps[:, None] * slope
+
+
 class PowerInterpolator(PowerSpectrumInterpolator, _Spline):
     """A `PowerSpectrumInterpolator` in every way, to round-off."""
 
@@ -167,7 +183,7 @@ class PowerInterpolator(PowerSpectrumInterpolator, _Spline):
     def of_grid(
         cls, k: Array, z: Array, power: Array, k_min: float | None, k_max: float | None
     ) -> "PowerInterpolator":
-        """Interpolate ln |P| of a spectrum of one sign.
+        """Interpolate ln |P|; or, as Cobaya does, P itself if that changes sign.
 
         Args:
             k: Ascending wavenumbers, in 1/Mpc.
@@ -178,9 +194,24 @@ class PowerInterpolator(PowerSpectrumInterpolator, _Spline):
         if not (nodes := _well_apart(z)).all():
             z, power = z[nodes], power[nodes]
         sign = -1 if power[0, 0] < 0 else 1
-        logs = np.log(power if sign > 0 else -power)
-        build: Any = cls  # Cobaya's constructor, which mypy cannot see
-        return build(z, k, logs, k_min, k_max, logP=True, logsign=sign)
+        sizes = power if sign > 0 else -power
+        if not all_positive(sizes):
+            build: Any = cls  # Cobaya's constructor, which mypy cannot see
+            return build(z, k, power, k_min, k_max)
+        # That constructor would sort and copy the table, for twice as long as its spline takes.
+        made = cls.__new__(cls)
+        made.z, made.k, made.zmin, made.zmax = z.copy(), k.copy(), z[0], z[-1]
+        made.islog, made.logsign = True, sign
+        made.extrap_kmin, made.extrap_kmax = k_min, k_max
+        logs = logs_of(sizes.ravel()).reshape(sizes.shape)
+        parts = [(np.log(k), logs.T)]
+        if k_min and k_min < k[0]:
+            parts.insert(0, _continued(*parts[0], 0, math.log(k_min)))
+        if k_max and k_max > k[-1]:
+            parts.append(_continued(*parts[-1], -1, math.log(k_max)))
+        log_k, columns = map(np.concatenate, zip(*parts, strict=True))
+        _Spline.__init__(made, z, log_k, columns.T)
+        return made
 
     def check_ranges(self, z: Any, k: Any) -> None:
         """Raise Cobaya's error if any ``z`` or ``k`` is outside the spline."""

@@ -8,7 +8,7 @@ once. That halves the time of a first compilation.
 import gc
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from numba import TypingError, types
@@ -17,6 +17,12 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate
 from numba.extending import lower_builtin
+
+# A function that makes no array has no use for these passes.
+_NEEDLESS = frozenset(
+    "with_lifting inline_closure_likes find_literally literal_unroll LiteralPropagation "
+    "inline_inlinables nopython_rewrites".split()
+)
 
 
 class _Translated(JITCodeLibrary):
@@ -32,6 +38,16 @@ class _Translated(JITCodeLibrary):
         self._finalized = True
 
 
+class _Brief(compiler.CompilerBase):
+    """Numba's compiler, less its passes for closures, unrolling and array expressions."""
+
+    def define_pipelines(self) -> list[Any]:
+        whole = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        whole.passes = [p for p in whole.passes if p[0].name() not in _NEEDLESS]
+        whole.finalize()
+        return [whole]
+
+
 def _translate(
     function: Callable[..., Any], options: Mapping[str, Any], arguments: tuple[Any, ...]
 ) -> Any:
@@ -40,13 +56,23 @@ def _translate(
     cpu_target.options.parse_as_flags(flags, {"nopython": True, **options})
     flags.no_compile = flags.no_cpython_wrapper = True
     library = _Translated(target.codegen(), function.__qualname__)
-    return compiler.compile_extra(
-        cpu_target.typing_context, target, function, arguments, None, flags, {}, library
-    )
+    kind = compiler.Compiler if flags.nrt else _Brief
+    return kind(
+        cpu_target.typing_context, target, library, arguments, None, flags, {}
+    ).compile_extra(function)
 
 
 def _has_arrays(context: Any, kind: Any) -> bool:
     return bool(context.data_model_manager[kind].contains_nrt_meminfo())
+
+
+def _lent(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    """Return an argument; if it is an array, as one whose users are not counted."""
+    if not isinstance(kind, types.Array):
+        return value
+    array = context.make_array(kind)(context, builder, value)
+    array.meminfo = array.meminfo.type(None)
+    return array._getvalue()
 
 
 def as_callee(function: Callable[..., Any], options: Mapping[str, Any]) -> Any:
@@ -69,8 +95,12 @@ def as_callee(function: Callable[..., Any], options: Mapping[str, Any]) -> Any:
     @lower_builtin(function, types.VarArg(types.Any))
     def call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         callee = translated(signature.args)
-        counted = context.enable_nrt and callee.target_context.enable_nrt
-        if not counted and _has_arrays(context, signature.return_type):
+        counts = callee.target_context.enable_nrt
+        if not _has_arrays(context, signature.return_type):
+            # No array can outlive the call, and each count would be a slow, locked step.
+            lend = partial(_lent, context, builder)
+            values = list(map(lend, signature.args, values)) if counts else values
+        elif not (counts and context.enable_nrt):
             raise TypingError(
                 f"{function.__name__} returns an array, so neither it nor its caller "
                 "may be inline."

@@ -113,16 +113,20 @@ def for_each(
         settings.check_redshift(z_max)
     if extra:
         parameters |= extra
-    size, alone = math.prod(shape), cosmo.rows.ndim == 1
+    size, rows = math.prod(shape), cosmo.rows
+    plain = 0 < size <= MAX_RESULT_SIZE
     for value in parameters.values():
-        alone &= isinstance(value, _NUMBER)
-    if alone and 0 < size <= MAX_RESULT_SIZE:
-        result = compute(Point(cosmo.rows[None], settings, parameters)).reshape(shape)
+        plain &= isinstance(value, _NUMBER)
+    if plain and rows.ndim == 1:
+        result = compute(Point(rows[None], settings, parameters)).reshape(shape)
         return result if shape else result[()]
+    most = _TABLES_AT_ONCE // tables if tables else _BACKGROUNDS_AT_ONCE
+    most = min(most, _NUMBERS_AT_ONCE // max(size, 1))
+    if plain and cores == 1 and rows.ndim == 2 and 0 < len(rows) <= most:
+        return compute(Point(rows, settings, parameters)).reshape(len(rows), *shape)
     batch, rows, arrays = flattened(cosmo, parameters, shape)
     result = np.empty((len(rows), size))
-    most = _TABLES_AT_ONCE // tables if tables else _BACKGROUNDS_AT_ONCE
-    step = min(most, _NUMBERS_AT_ONCE // max(size, 1), -(-len(rows) // cores)) or 1
+    step = min(most, -(-len(rows) // cores)) or 1
 
     def fill(start: int) -> None:
         part = slice(start, start + step)

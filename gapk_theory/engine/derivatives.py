@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from ..core.errors import DomainError, InputError, suggestion
 from .api import sigma_r
 from .batches import check_cosmology
 from .differences import STEP, derivatives, or_nan
+
+_FIELDS = frozenset(ROW_FIELDS)
 
 
 class Layout:
@@ -27,25 +30,29 @@ class Layout:
     """
 
     def __init__(self, result: Any) -> None:
-        self._example = result
-        self._shapes = {
-            key: np.shape(part)[1:]
-            for key, part in self._parts(result).items()
-            if np.asarray(part).dtype.kind != "i"
-        }
+        self._example, self._shapes = result, {}
+        self._is_array = isinstance(result, np.ndarray) and result.dtype.kind != "i"
+        if self._is_array:
+            self.size = math.prod(result.shape[1:])
+            return
+        for key, part in self._parts(result).items():
+            if (array := np.asarray(part)).dtype.kind != "i":
+                self._shapes[key] = array.shape[1:]
         self.size = sum(map(math.prod, self._shapes.values()))
 
     @staticmethod
     def _parts(result: Any) -> Mapping[Any, Any]:
-        if isinstance(result, Mapping):
-            return result
-        return dict(enumerate(result if isinstance(result, tuple) else [result]))
+        if isinstance(result, tuple):
+            return dict(enumerate(result))
+        return result if hasattr(result, "keys") else {0: result}
 
     def rows(self, result: Any, count: int) -> Array:
         """Return a row for each of the ``count`` cosmologies of another ``result``."""
+        if self._is_array:
+            return result.reshape(count, self.size)
         parts = self._parts(result)
         rows = [
-            np.reshape(parts[key], (count, math.prod(shape)))
+            np.asarray(parts[key]).reshape(count, math.prod(shape))
             for key, shape in self._shapes.items()
         ]
         return rows[0] if len(rows) == 1 else np.hstack(rows)
@@ -57,6 +64,8 @@ class Layout:
 
         The rows may have any leading axes, and may be JAX's.
         """
+        if self._is_array:
+            return finish(rows.reshape(rows.shape[:-1] + self._example.shape[1:]))
         parts, start = dict(self._parts(self._example)), 0
         for key, shape in self._shapes.items():
             stop = start + math.prod(shape)
@@ -70,14 +79,22 @@ class Layout:
 
 
 def _value_of(name: str, cosmo: Cosmology, options: Mapping[str, Any]) -> Any:
-    value = getattr(cosmo, name) if name in ROW_FIELDS else options.get(name)
+    value = getattr(cosmo, name) if name in _FIELDS else options.get(name)
     if value is None:
-        known = name in ROW_FIELDS or name in options
+        known = name in _FIELDS or name in options
         hint = "" if known else suggestion(name, [*ROW_FIELDS, *options])
         raise InputError(f"To differentiate by '{name}', give it a value.{hint}")
-    if np.asarray(value).dtype.kind not in "fiu":
+    if value.__class__ is not float and np.asarray(value).dtype.kind not in "fiu":
         raise InputError(f"There is no derivative by '{name}', which is not a number.")
     return value
+
+
+@lru_cache(maxsize=64)
+def _split(names: tuple[str, ...]) -> tuple[list[str], list[int], list[int]]:
+    """Return the ``names`` that are fields of `Cosmology`, their places, and the others'."""
+    own = [i for i, name in enumerate(names) if name in _FIELDS]
+    others = [i for i in range(len(names)) if i not in own]
+    return [names[i] for i in own], own, others
 
 
 def _of_one(
@@ -88,21 +105,18 @@ def _of_one(
     step: float,
 ) -> tuple[Array, Layout]:
     """Return the derivatives for one cosmology, with axes (name, result)."""
-    own = [i for i, name in enumerate(names) if name in ROW_FIELDS]
-    others = [i for i, name in enumerate(names) if name not in ROW_FIELDS]
-    fields, layouts = [names[i] for i in own], list[Layout]()
+    (fields, own, others), layouts = _split(tuple(names)), []
 
     def evaluate(points: Array) -> Array:
         batch = cosmo.with_rows(fields, points[:, own] if others else points)
-        result = function(
-            batch, {**options, **{names[i]: points[:, i] for i in others}}
-        )
+        varied = {names[i]: points[:, i] for i in others}
+        result = function(batch, {**options, **varied})
         if not layouts:
             layouts.append(Layout(result))
         return layouts[0].rows(result, len(points))
 
     point = np.array([[_value_of(name, cosmo, options) for name in names]], float)
-    columns = list(range(len(names)))
+    columns = range(len(names))
     try:
         return derivatives(evaluate, point, names, columns, step)[0], layouts[0]
     except DomainError:
@@ -160,7 +174,7 @@ def jacobian(
         raise InputError(f"wrt must name each of some parameters once, not {wrt!r}.")
     if not 1e-8 <= step <= 0.1:
         raise InputError(f"The step must be from 1e-8 to 0.1, not {step!r}.")
-    grids = _grids_of(function, names, options)
+    grids = _grids_of(function, names, options) if options else ()
     arrays = {
         name: value
         for name, value in options.items()
@@ -181,7 +195,13 @@ def jacobian(
         slopes, layout = _of_many(call, cosmo, options, arrays, shape, names, step)
     if isinstance(wrt, str):
         return layout.rebuild(slopes[..., 0, :], lambda part: part[()])
-    return layout.rebuild(slopes, lambda part: np.moveaxis(part, len(shape), -1))
+
+    def name_last(part: Array) -> Array:
+        axes = [*range(part.ndim)]
+        axes.append(axes.pop(len(shape)))
+        return part.transpose(axes)
+
+    return layout.rebuild(slopes, name_last)
 
 
 def _of_many(

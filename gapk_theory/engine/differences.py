@@ -1,11 +1,14 @@
 """Derivatives of a batched function, by differences that turn aside at its domain's edges."""
 
+import math
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from ..core.arrays import Array
 from ..core.errors import DomainError
+from ..core.jit import kernel
 
 #: From points, with axes (point, parameter), to results with axes (point, result).
 Batched = Callable[[Array], Array]
@@ -36,9 +39,48 @@ def or_nan(function: Batched, size: int) -> Batched:
     return lenient
 
 
-def _steps(values: Array, names: Sequence[str], step: float) -> Array:
-    sizes = np.maximum(abs(values), [_LEAST_SIZES.get(name, 0.0) for name in names])
-    return step * (sizes + (sizes == 0))
+@lru_cache(maxsize=64)
+def _plan(names: tuple[str, ...], columns: tuple[int, ...]) -> tuple[Array, Array, int]:
+    """Return the columns, their least sizes, and which is the neutrinos' mass, or -1."""
+    least = [_LEAST_SIZES.get(names[column], 0.0) for column in columns]
+    mass = names.index("m_nu") if "m_nu" in names else -1
+    return np.array(columns, np.intp), np.array(least), mass
+
+
+@kernel
+def _shifted(
+    points: Array, columns: Array, least: Array, mass: int, step: float
+) -> tuple[Array, Array]:
+    """Return the two ends of each difference in turn, and each one's half-width."""
+    ends = np.empty((2 * len(points) * len(columns), points.shape[1]))
+    steps = np.empty((len(points), len(columns)))
+    for p in range(len(points)):
+        for i, column in enumerate(columns):
+            value, n = points[p, column], 2 * (p * len(columns) + i)
+            low, high = _FIRST_MASSES
+            if value != 0 or column != mass:
+                half = step * (max(abs(value), least[i]) or 1.0)
+                low, high = value - half, value + half
+            for j in range(points.shape[1]):
+                ends[n, j] = ends[n + 1, j] = points[p, j]
+            ends[n, column], ends[n + 1, column] = low, high
+            steps[p, i] = (high - low) / 2
+    return ends, steps
+
+
+@kernel
+def _quotients(results: Array, steps: Array) -> tuple[Array, bool]:
+    """Return the slopes from the results at `_shifted` points, and whether all exist."""
+    points, count = steps.shape
+    slopes, complete = np.empty((points, count, results.shape[1])), True
+    for p in range(points):
+        for i in range(count):
+            n, inverse = 2 * (p * count + i), 0.5 / steps[p, i]
+            for j in range(results.shape[1]):
+                slopes[p, i, j] = (results[n + 1, j] - results[n, j]) * inverse
+            # A rejected point has NaN for every result.
+            complete &= results.shape[1] == 0 or not math.isnan(slopes[p, i, 0])
+    return slopes, complete
 
 
 def _one_sided(function: Batched, point: Array, column: int, step: float) -> Array:
@@ -69,23 +111,8 @@ def derivatives(
         columns: Which of them to differentiate by.
         step: Of the differences, as a share of each parameter's size.
     """
-    count, wanted = len(columns), [names[column] for column in columns]
-    values = points[:, columns]
-    steps = _steps(values, wanted, step)
-    ends = np.empty((len(points), count, 2))
-    ends[..., 0], ends[..., 1] = values - steps, values + steps
-    if "m_nu" in wanted:
-        mass = wanted.index("m_nu")
-        ends[values[:, mass] == 0, mass] = _FIRST_MASSES
-    shifted = np.empty((len(points), count, 2, points.shape[1]))
-    shifted[:] = points[:, None, None]
-    for i, column in enumerate(columns):
-        shifted[:, i, :, column] = ends[:, i]
-    results = function(shifted.reshape(-1, points.shape[1]))
-    results = results.reshape(len(points), count, 2, results.shape[1])
-    slopes = results[:, :, 1] - results[:, :, 0]
-    slopes /= ends[..., 1:] - ends[..., :1]
-    # A rejected point has NaN for every result.
-    for row, i in zip(*np.isnan(slopes[..., :1]).nonzero()[:2], strict=True):
+    ends, steps = _shifted(points, *_plan(tuple(names), tuple(columns)), step)
+    slopes, complete = _quotients(np.ascontiguousarray(function(ends), float), steps)
+    for row, i in () if complete else np.argwhere(np.isnan(slopes[..., 0])):
         slopes[row, i] = _one_sided(function, points[row], columns[i], steps[row, i])
     return slopes

@@ -109,7 +109,7 @@ def reionisation(point: Point, name: str) -> Value:
 def camb_extra(point: Point, name: str) -> Value:
     """Return the field ``name`` of the `CambExtras` of ``point``."""
     fits = point.settings.fits
-    if not len(fits.tables["camb_extras"]):
+    if not fits.tables["camb_extras"].size:
         raise InputError(
             f"The coefficients {fits.label} have no formula for CAMB's kd, thetad, "
             "taurend and tau_maxvis: use the shipped ones, or calibrate again."

@@ -60,6 +60,9 @@ class Point:
     """
 
     given: Mapping[str, Any] = MappingProxyType({})
+    _distance_table: Array | None = None
+    _checked_histories: tuple[str, ...] = ()
+    _tables: Tables | None = None
 
     def __init__(
         self,
@@ -80,10 +83,7 @@ class Point:
                 f"w0 + wa = {self._early_w:g} leaves no era of radiation.",
                 "w0 + wa < 1/3",
             )
-        self._distance_table: Array | None = None
         self._histories: dict[str, Array] = {}
-        self._checked_histories: tuple[str, ...] = ()
-        self._tables: Tables | None = None
 
     @property
     def cosmo(self) -> Background:

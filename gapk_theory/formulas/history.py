@@ -102,7 +102,7 @@ def _histories(
 ) -> Array:
     out = np.full((len(bgs), _HISTORY_SIZE), math.nan)
     # Format 1 has no correction, and only CLASS's definition of a sound horizon.
-    corrected = len(correction) > 0
+    corrected = correction.size > 0
     for b in range(len(bgs)):
         bg, history = bgs[b], History(out[b])
         tau = Background(bg).tau_reio

@@ -11,13 +11,13 @@ from ..background.cosmology import (
     MAX_SPECIES,
 )
 from ..background.domain import EARLY_DARK_ENERGY, Domain
-from ..background.friedmann import Background
+from ..background.friedmann import Background, evolves_as_last
 from ..core.arrays import Array
 from ..core.constants import EV_PER_OMEGA_NU
 from ..core.errors import DomainError
 from ..core.jit import kernel
 from ..core.lanes import WIDTH
-from ..core.rows import read_some, write_some
+from ..core.rows import read, read_some, write, write_some
 from ..core.vector_math import all_finite
 from . import baseline_tables
 from .closed_form import closed_horizon, fill_log_transfer
@@ -116,15 +116,19 @@ def closed_forms(
         with a row for each cosmology.
     """
     scale, table = np.empty(len(bgs)), np.empty((len(bgs), NODES))
-    variables = np.empty((len(bgs), _N_VARIABLES))
+    variables, y_he = np.empty((len(bgs), _N_VARIABLES)), 0.0
     for b in range(len(bgs)):
         bg = bgs[b]
-        y_he = helium(bg, bbn)
-        if terms is None:
-            scale[b] = closed_horizon(bg, formula)
-        if terms is not None:
-            scale[b] = wiggle_scale(bg, y_he, drag)
-        fill_log_transfer(bg, scale[b], formula, x, table[b], wiggly)
+        if evolves_as_last(bgs, b):
+            scale[b] = scale[b - 1]
+            write(table, (b, 0), read(table, (b - 1, 0), NODES))
+        else:
+            y_he = helium(bg, bbn)
+            if terms is None:
+                scale[b] = closed_horizon(bg, formula)
+            if terms is not None:
+                scale[b] = wiggle_scale(bg, y_he, drag)
+            fill_log_transfer(bg, scale[b], formula, x, table[b], wiggly)
         fill_variables(bg, y_he, as_fluid, variables[b])
     if terms is not None and wiggly:
         correct_transfer(table, variables, terms, weights, shapes)

@@ -15,32 +15,17 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..core.errors import InputError
-from ..core.jit import kernel
-from ..core.lanes import WIDTH
-from ..core.records import Record
-from ..core.rows import read_some, write_some
+from ..core.jit import inline, kernel
+from ..core.lanes import WIDTH, Lanes, if_above
+from ..core.rows import read_some, write
 from ..core.vector_math import exp
 
 MAX_LOG_POWER = 4
 #: {slot: [{"coefficient": c, "powers": {variable: power}, "logs": {variable: n}}]}
 Formula: TypeAlias = Mapping[str, Sequence[Mapping[str, Any]]]
-_NOT_LAST = -1
-
-
-class Factor(Record):
-    """A row of a packed formula: one factor v^power (ln v)^log_power of a term.
-
-    Attributes:
-        variable: The index of v.
-        slot: For a term's last factor, the index of the term's slot; otherwise -1.
-        coefficient: For a term's last factor, the term's coefficient.
-    """
-
-    variable: float
-    power: float
-    log_power: float
-    slot: float
-    coefficient: float
+# The rows of a packed formula, which has a column for each term. From `_POWERS` on, each
+# variable has two: its power, and that of its logarithm.
+_COEFFICIENT, _SLOT, _POWERS = range(3)
 
 
 def pack(formula: Formula, slots: Sequence[str], variables: Sequence[str]) -> Array:
@@ -52,9 +37,9 @@ def pack(formula: Formula, slots: Sequence[str], variables: Sequence[str]) -> Ar
         variables: Its variables, in the order in which they are given.
 
     Returns:
-        A `Factor` row for each factor of each term.
+        A column for each term.
     """
-    rows = []
+    columns = []
     for slot, terms in formula.items():
         for term in terms:
             powers, logs = term.get("powers", {}), term.get("logs", {})
@@ -62,15 +47,10 @@ def pack(formula: Formula, slots: Sequence[str], variables: Sequence[str]) -> Ar
                 raise InputError(f"A formula has unknown names: {sorted(unknown)}.")
             if any(n not in range(MAX_LOG_POWER + 1) for n in logs.values()):
                 raise InputError(f"A formula has an unsupported power of ln: {logs}.")
-            # A constant is written as the first variable to the power 0.
-            names = sorted({*powers, *logs}) or variables[:1]
-            endings = [(_NOT_LAST, 0)] * (len(names) - 1)
-            endings.append((slots.index(slot), term["coefficient"]))
-            rows += [
-                (variables.index(name), powers.get(name, 0), logs.get(name, 0), *ending)
-                for name, ending in zip(names, endings, strict=True)
-            ]
-    return np.array(rows, dtype=float).reshape(-1, Factor.SIZE)
+            own = [each.get(name, 0) for name in variables for each in (powers, logs)]
+            columns.append([term["coefficient"], slots.index(slot), *own])
+    table = np.array(columns, float).reshape(-1, _POWERS + 2 * len(variables))
+    return table.T.copy()
 
 
 @kernel
@@ -82,9 +62,19 @@ def logarithms(values: tuple[float, ...]) -> Array:
     return logs
 
 
-# The rows of the scratch array of `evaluate`, which is one array because each new one
-# costs as much as ten terms. Row `_LOG_POWERS` + n holds (ln v)^n of each variable.
-_EXPONENTS, _VALUES, _SLOTS, _LOG_POWERS = range(4)
+@inline
+def _terms(table: Array, logs: Array, first: int) -> Lanes:
+    """Return the values of the terms from the ``first`` on."""
+    product = read_some(table, (_COEFFICIENT, first), WIDTH)
+    exponent = 0 * product
+    for v in range((len(table) - _POWERS) // 2):
+        power = read_some(table, (_POWERS + 2 * v, first), WIDTH)
+        log_power = read_some(table, (_POWERS + 2 * v + 1, first), WIDTH)
+        # A variable that a term does not have may be NaN.
+        exponent += if_above(abs(power), 0.0, power * logs[v], 0.0)
+        for n in range(MAX_LOG_POWER):
+            product = if_above(log_power, n, product * logs[v], product)
+    return product * exp(exponent)
 
 
 @kernel
@@ -99,37 +89,17 @@ def evaluate(table: Array, logs: Array, n_slots: int) -> Array:
     Returns:
         The value of each slot; 0 for one with no terms.
     """
-    work = np.empty((_LOG_POWERS + MAX_LOG_POWER + 1, max(len(table), len(logs))))
-    for v in range(len(logs)):
-        work[_LOG_POWERS, v] = 1.0
-        for n in range(_LOG_POWERS, _LOG_POWERS + MAX_LOG_POWER):
-            work[n + 1, v] = work[n, v] * logs[v]
-    # Unsigned indices spare Numba's test for negative ones.
-    terms = np.uint32(0)
-    exponent, product = 0.0, 1.0
-    for i in range(len(table)):
-        factor = Factor(table[i])
-        variable = np.uint32(factor.variable)
-        exponent += factor.power * logs[variable]
-        product *= work[np.uint32(_LOG_POWERS + factor.log_power), variable]
-        if factor.slot >= 0:
-            work[_EXPONENTS, terms] = exponent
-            work[_VALUES, terms] = product * factor.coefficient
-            work[_SLOTS, terms] = factor.slot
-            terms = np.uint32(terms + 1)
-            exponent, product = 0.0, 1.0
-    exponents = work[_EXPONENTS, :terms]
-    for t in range(0, terms, WIDTH):
-        write_some(exponents, t, exp(read_some(exponents, t, WIDTH)))
-    values, total = np.empty(n_slots), 0.0
+    # The terms wait behind the slots, since a second array would cost as much as ten.
+    values, count, total = np.empty(n_slots + WIDTH), table.shape[1], 0.0
     for slot in range(n_slots):
         values[slot] = 0.0
-    for t in range(terms):
-        total += work[_VALUES, t] * exponents[t]
-        if t + 1 == terms or work[_SLOTS, t + 1] != work[_SLOTS, t]:
-            values[np.uint32(work[_SLOTS, t])] = total
-            total = 0.0
-    return values
+    for first in range(0, count, WIDTH):
+        write(values, n_slots, _terms(table, logs, first))
+        for t in range(first, min(first + WIDTH, count)):
+            total += values[np.uint32(n_slots + t - first)]
+            if t + 1 == count or table[_SLOT, t + 1] != table[_SLOT, t]:
+                values[np.uint32(table[_SLOT, t])], total = total, 0.0
+    return values[:n_slots]
 
 
 @kernel

@@ -56,6 +56,22 @@ def test_every_way_of_calling_it_agrees(call):
     np.testing.assert_allclose(call(ours), call(theirs), rtol=1e-9, strict=True)
 
 
+@pytest.mark.parametrize("limits", [(None, None), (1e-6, 3000.0), (0.01, 0.02)])
+def test_it_has_cobayas_attributes(limits):
+    ours, theirs = both(limits=limits)
+    assert vars(ours).keys() == vars(theirs).keys()
+    for name in vars(theirs).keys() - {"tck", "fp"}:
+        np.testing.assert_equal(getattr(ours, name), getattr(theirs, name))
+
+
+def test_a_spectrum_that_changes_sign_is_not_taken_in_logarithms():
+    z, k = np.linspace(0, 1, 5), np.geomspace(1e-3, 1, 20)
+    spline = PowerInterpolator.of_grid(
+        k, z, np.log(30 * k) * (1 + z[:, None]), None, None
+    )
+    assert spline.P(0.3, [0.002, 0.5]) == pytest.approx(1.3 * np.log([0.06, 15]))
+
+
 @pytest.mark.parametrize(("z", "k"), [(9, 0.1), (-1, 0.1), (0.5, 1e4), (0.5, 1e-7)])
 def test_it_does_not_extrapolate_unasked(z, k):
     with pytest.raises(LoggedError, match="Not possible to extrapolate"):

@@ -20,7 +20,12 @@ from typing import Any
 
 import numpy as np
 
-from ...background.friedmann import Background, curvature_of, densities_of
+from ...background.friedmann import (
+    Background,
+    curvature_of,
+    densities_of,
+    evolves_as_last,
+)
 from ...core.arrays import Array
 from ...core.jit import inline, kernel
 from ...core.lanes import Lanes
@@ -313,6 +318,11 @@ def growth(
     """
     out = np.empty((len(bgs), len(z), 2, _N))
     for b in range(len(bgs)):
+        if mu is None and evolves_as_last(bgs, b) and scale[b] == scale[b - 1]:
+            for m in range(len(z)):
+                write(out, (b, m, 0, 0), read(out, (b - 1, m, 0, 0), _N))
+                write(out, (b, m, 1, 0), read(out, (b - 1, m, 1, 0), _N))
+            continue
         bg, species = bgs[b], species_count(bgs[b])
         k2 = _wavenumbers(bg, scale[b], first_format) ** 2
         for m in range(len(z)):

@@ -18,7 +18,7 @@ import math
 
 import numpy as np
 
-from ...background.friedmann import Background, densities_of
+from ...background.friedmann import Background, densities_of, evolves_as_last
 from ...core.arrays import Array
 from ...core.constants import H100, HELIUM_TO_HYDROGEN_MASS, T_CMB
 from ...core.jit import inline, kernel
@@ -167,19 +167,22 @@ def add_effect(
     ends = np.empty(_STEPS + 1)
     factors, solution = np.empty((_FACTORS, _STEPS)), np.empty((_STEPS + 1, PART))
     for b in range(len(bgs)):
-        bg, cosmo, y_he = bgs[b], Background(bgs[b]), helium_in(variables[b])
-        z_reio, begin = -1.0, -log(1 + _LEAD + _MAX_Z_REIO)
-        if reio is not None:
-            # An optical depth that no reionisation reaches takes the nearest.
-            z_reio = reio_redshift(bg, y_he, reio, math.inf)
-            z_reio = z_reio if z_reio < _MAX_Z_REIO else _MAX_Z_REIO
-            begin = -log(1 + _LEAD + z_reio)
-        for s in range(_STEPS + 1):
-            ends[s] = begin * _LATE_LEFT[s] + (_LOG_A_START - begin) * _EARLY_LEFT[s]
-        _fill_factors(bg, y_he, z_reio, ends, factors)
-        _integrate(
-            factors, cosmo.omega_b / (cosmo.omega_b + cosmo.omega_cdm), of, solution
-        )
+        if not evolves_as_last(bgs, b):
+            bg, cosmo, y_he = bgs[b], Background(bgs[b]), helium_in(variables[b])
+            z_reio, begin = -1.0, -log(1 + _LEAD + _MAX_Z_REIO)
+            if reio is not None:
+                # An optical depth that no reionisation reaches takes the nearest.
+                z_reio = reio_redshift(bg, y_he, reio, math.inf)
+                z_reio = z_reio if z_reio < _MAX_Z_REIO else _MAX_Z_REIO
+                begin = -log(1 + _LEAD + z_reio)
+            for s in range(_STEPS + 1):
+                ends[s] = (
+                    begin * _LATE_LEFT[s] + (_LOG_A_START - begin) * _EARLY_LEFT[s]
+                )
+            _fill_factors(bg, y_he, z_reio, ends, factors)
+            _integrate(
+                factors, cosmo.omega_b / (cosmo.omega_b + cosmo.omega_cdm), of, solution
+            )
         q = (read(x, _FIRST, _REACH) * (1 / (scale[b] * _K_LEVEL))) ** 2
         q /= math.sqrt(math.sqrt(math.sqrt(1 + q**8)))
         for m in range(len(z)):

@@ -8,6 +8,7 @@ import numpy as np
 from ...core.arrays import Array
 from ...core.errors import DomainError
 from ...core.jit import kernel
+from ...core.vector_math import log
 from .haloes import FAULTS, NO_FAULT, populate
 from .linear_field import Field
 from .one_halo import one_halo, reach
@@ -45,11 +46,17 @@ def sum_haloes(
     return fields, haloes, one_halo(table, sound, haloes, nodes), fault, k_max
 
 
+@kernel
 def _is_rough(fields: Array) -> bool:
     """Tell whether Delta_v changes too fast for the nodes, as it does if expansion stalls."""
-    return bool(
-        abs(np.diff(np.log(Field(fields).overdensity), 4)).max(initial=0) > _ROUGH
-    )
+    for b in range(len(fields)):
+        for n in range(fields.shape[1] - 4):
+            difference = 0.0
+            for i, weight in enumerate((1, -4, 6, -4, 1)):
+                difference += weight * log(Field(fields[b, n + i]).overdensity)
+            if abs(difference) > _ROUGH:
+                return True
+    return False
 
 
 class HaloModel(NamedTuple):

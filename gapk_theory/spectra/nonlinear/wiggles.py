@@ -23,11 +23,19 @@ from .tables import value_at
 
 
 @inline
-def _no_wiggles(bg: Array, k: Lanes, log_k: Lanes) -> Lanes:
+def _shape_of(bg: Array) -> tuple[float, float, float]:
+    """Return omega_b, omega_m and n_s.
+
+    Read ahead of a loop over k, they let the compiler move their powers out of it.
+    """
+    return Background(bg).omega_b, matter_density(bg), Background(bg).n_s
+
+
+@inline
+def _no_wiggles(shape: tuple[float, float, float], k: Lanes, log_k: Lanes) -> Lanes:
     """Return Eisenstein and Hu's P, in any unit, at k in 1/Mpc."""
-    cosmo = Background(bg)
-    transfer = eisenstein_hu_zero_baryon(k, cosmo.omega_b, matter_density(bg), T_CMB)
-    return exp(cosmo.n_s * log_k) * transfer**2
+    omega_b, omega_m, n_s = shape
+    return exp(n_s * log_k) * eisenstein_hu_zero_baryon(k, omega_b, omega_m, T_CMB) ** 2
 
 
 @kernel
@@ -43,16 +51,16 @@ def wiggle_share(sources: tuple[Any, ...], k: Array, power: Array) -> Array:
     ratios = sample(bgs, scale, tables[:, today : today + 1].copy(), table_k)
     table_log_k = logs_of(table_k)
     for b in range(len(bgs)):
-        bg, h = bgs[b], Background(bgs[b]).h
+        shape, h = _shape_of(bgs[b]), Background(bgs[b]).h
         for j in range(0, len(table_k), WIDTH):
             smooth = _no_wiggles(
-                bg, h * read(table_k, j, WIDTH), log(h) + read(table_log_k, j, WIDTH)
+                shape, h * read(table_k, j, WIDTH), log(h) + read(table_log_k, j, WIDTH)
             )
             write(ratios, (b, 0, j), read(ratios, (b, 0, j), WIDTH) / (h**3 * smooth))
     levels, log_k = integrate(ratios, smoothing), logs_of(k)
     out, (first, step) = np.empty((len(bgs), len(k))), smooth_k
     for b in range(len(bgs)):
-        bg, h = bgs[b], Background(bgs[b]).h
+        shape, h = _shape_of(bgs[b]), Background(bgs[b]).h
         for j in range(0, len(k), WIDTH):
             at, log_at = read_some(k, j, WIDTH), read_some(log_k, j, WIDTH)
             fade = if_above(
@@ -60,7 +68,7 @@ def wiggle_share(sources: tuple[Any, ...], k: Array, power: Array) -> Array:
             )
             if total(fade) > 0:
                 level = value_at(levels[b, 0], (log_at - (log(h) + first)) / step)
-                smooth = level * _no_wiggles(bg, at, log_at)
+                smooth = level * _no_wiggles(shape, at, log_at)
                 share = 1 - smooth / read_some(power, (b, today, j), WIDTH)
                 fade = if_above(fade, 0.0, fade * share, 0.0)
             write_some(out, (b, j), fade)
