@@ -12,6 +12,7 @@ from .core.errors import InputError
 from .engine import api
 from .engine.batches import check_cosmology
 from .spectra.fields import wavenumbers
+from .spectra.nonlinear import PARAMETER_KEYS
 
 _MATTER = "delta_matter:delta_matter"
 # Distances reach back past recombination, as CMB lensing needs.
@@ -20,7 +21,6 @@ _BACKGROUND_A = np.r_[
 ]
 # Spectra are this far apart in ln(1 + z), as far as `_DENSE_Z`; and then thrice as far.
 _TIME_STEP, _DENSE_Z = 0.04, 10.0
-_OF_FEEDBACK = ("log10_T_agn", "c_min", "eta_0")
 
 
 def _scale_factors(z_max: float) -> Any:
@@ -83,7 +83,7 @@ def to_pyccl(
         raise InputError("pyccl takes one cosmology, and a z_max above 0.")
     a, k = _scale_factors(z_max), wavenumbers(k_max)
     z = np.clip(1 / a - 1, 0, z_max)
-    feedback = {name: options.pop(name) for name in _OF_FEEDBACK if name in options}
+    feedback = {name: options.pop(name) for name in PARAMETER_KEYS if name in options}
     if feedback and method is None:
         raise InputError(f"{min(feedback)} needs a nonlinear method.")
     linear = nonlinear = api.linear_power(cosmo, k, z, **options)

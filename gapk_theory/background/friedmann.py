@@ -97,12 +97,10 @@ def evolves_as_last(bgs: Array, b: int) -> bool:
 
     Then T and D need not be worked out again.
     """
-    if b == 0:
-        return False
-    for i in range(_GIVEN):
-        if bgs[b, i] != bgs[b - 1, i] and i not in _PRIMORDIAL:
-            return False
-    return True
+    i = 0
+    while b > 0 and i < _GIVEN and (bgs[b, i] == bgs[b - 1, i] or i in _PRIMORDIAL):
+        i += 1
+    return i == _GIVEN
 
 
 class Densities(NamedTuple):

@@ -18,12 +18,6 @@ from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate
 from numba.extending import lower_builtin
 
-# A function that makes no array has no use for these passes.
-_NEEDLESS = frozenset(
-    "with_lifting inline_closure_likes find_literally literal_unroll LiteralPropagation "
-    "inline_inlinables nopython_rewrites".split()
-)
-
 
 class _Translated(JITCodeLibrary):
     """A library that is only ever linked into others."""
@@ -38,16 +32,6 @@ class _Translated(JITCodeLibrary):
         self._finalized = True
 
 
-class _Brief(compiler.CompilerBase):
-    """Numba's compiler, less its passes for closures, unrolling and array expressions."""
-
-    def define_pipelines(self) -> list[Any]:
-        whole = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        whole.passes = [p for p in whole.passes if p[0].name() not in _NEEDLESS]
-        whole.finalize()
-        return [whole]
-
-
 def _translate(
     function: Callable[..., Any], options: Mapping[str, Any], arguments: tuple[Any, ...]
 ) -> Any:
@@ -56,10 +40,9 @@ def _translate(
     cpu_target.options.parse_as_flags(flags, {"nopython": True, **options})
     flags.no_compile = flags.no_cpython_wrapper = True
     library = _Translated(target.codegen(), function.__qualname__)
-    kind = compiler.Compiler if flags.nrt else _Brief
-    return kind(
-        cpu_target.typing_context, target, library, arguments, None, flags, {}
-    ).compile_extra(function)
+    return compiler.compile_extra(
+        cpu_target.typing_context, target, function, arguments, None, flags, {}, library
+    )
 
 
 def _has_arrays(context: Any, kind: Any) -> bool:

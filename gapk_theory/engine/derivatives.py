@@ -105,7 +105,7 @@ def _of_one(
     step: float,
 ) -> tuple[Array, Layout]:
     """Return the derivatives for one cosmology, with axes (name, result)."""
-    (fields, own, others), layouts = _split(tuple(names)), []
+    (fields, own, others), layouts = _split(tuple(names)), list[Layout]()
 
     def evaluate(points: Array) -> Array:
         batch = cosmo.with_rows(fields, points[:, own] if others else points)

@@ -180,9 +180,9 @@ class Point:
         """
         return self._spectra().table(z, pair, wiggly)
 
-    def expect_both_densities(self, z: Array) -> None:
-        """Say that `table` will be wanted at ``z`` of cold matter and of all matter."""
-        self._spectra().expect_both_densities(z)
+    def density_tables(self, z: Array) -> tuple[Array, Array]:
+        """Return `table` at ``z`` of cold matter and of all matter, sooner than two calls."""
+        return self._spectra().densities(z)
 
     @property
     def scale(self) -> Array:

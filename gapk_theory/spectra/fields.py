@@ -55,8 +55,8 @@ class LinearSpectrum(Protocol):
     def table(self, z: Array, pair: Pair = TOTAL_MATTER) -> Array:
         """Return ln(T D) on its nodes; see `Point.table`."""
 
-    def expect_both_densities(self, z: Array) -> None:
-        """Say that `table` will be wanted at ``z`` of cold matter and of all matter."""
+    def density_tables(self, z: Array) -> tuple[Array, Array]:
+        """Return `table` at ``z`` of cold matter and of all matter."""
 
     @property
     def scale(self) -> Array:

@@ -221,11 +221,12 @@ class Tables:
             self._dark == "fluid" or None,
             response,
         )
+        early = max(z.tolist() or [0]) >= FIRST_EARLY_Z
         for i, field in enumerate(fields):
             table = tables[i]
             if field not in _DENSITIES:
                 table += self._log_poisson(z) if field == "weyl" else self._log_rate(z)
-            if field not in _DENSITIES or max(z.tolist() or [0]) >= FIRST_EARLY_Z:
+            if field not in _DENSITIES or early:
                 self._correct(table, field, z, wiggly)
             kept[field, wiggly] = table
 
@@ -248,11 +249,12 @@ class Tables:
             return kept[first, wiggly]
         return (kept[first, wiggly] + self.table(z, (second, second), wiggly)) / 2
 
-    def expect_both_densities(self, z: Array) -> None:
-        """Work out the tables of cold matter and all matter at ``z`` together, for speed."""
+    def densities(self, z: Array) -> tuple[Array, Array]:
+        """Return `table` at ``z`` of cold matter and of all matter, worked out together."""
         kept = self._at(z)
-        if ("cold", True) not in kept:
+        if ("cold", True) not in kept or ("total", True) not in kept:
             self._work_out(_DENSITIES, z, True, kept)
+        return kept["cold", True], kept["total", True]
 
     def power(self, k: Array, z: Array, pair: Pair, wiggly: bool, in_h: bool) -> Array:
         """Return the spectrum, with axes (cosmology, z, k); see `Point.power`."""

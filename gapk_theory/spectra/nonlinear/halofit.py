@@ -16,7 +16,6 @@ from ...core.lanes import WIDTH, if_above
 from ...core.records import Record
 from ...core.rows import read_some, write_some
 from ...core.vector_math import exp, log, logs_of, polynomial
-from ..fields import COLD_MATTER
 from .matter import neutrino_fraction, shares, unclustered_fraction
 from .one_halo import take_logs
 from .recipes import Recipe
@@ -110,7 +109,7 @@ def _shapes(request: Request) -> tuple[Array, Array]:
     """Return `_Shape` rows and f_nu, both with the first axes (cosmology, z)."""
     point, spheres, recipe = request.point, request.spheres, request.recipe
     cold = (
-        point.table(request.table_z, COLD_MATTER)
+        point.density_tables(request.table_z)[0]
         if Recipe(recipe).measures_neutrinos
         else None
     )
@@ -205,10 +204,9 @@ def _apply(
 def power(request: Request, k: Array) -> Array:
     """Return the spectrum of ``request`` in Mpc^3; axes (cosmology, z, ``k`` in 1/Mpc)."""
     point = request.point
-    if Recipe(request.recipe).measures_neutrinos:
-        point.expect_both_densities(request.table_z)
+    shapes = _shapes(request)
     result = point.power(k, request.z, request.pair)
-    _apply(point.bgs, request.recipe, request.z, *_shapes(request), k, result)
+    _apply(point.bgs, request.recipe, request.z, *shapes, k, result)
     return result
 
 

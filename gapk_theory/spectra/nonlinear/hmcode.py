@@ -106,9 +106,8 @@ class Version(NamedTuple):
         """Return the spectrum of ``request`` in Mpc^3; axes (cosmology, z, ``k`` in 1/Mpc)."""
         if self.recent:
             request.include_today()
-        request.point.expect_both_densities(request.table_z)
-        power = request.point.power(k, request.times, request.pair)
         model = self._model(request, k)
+        power = request.point.power(k, request.times, request.pair)
         if model.k_max > K_END and Recipe(request.recipe).power_law_tail:
             # The boost that the power law is given passes to the true spectrum.
             factor = tail_over_linear(request, k, power)

@@ -12,7 +12,6 @@ from ...core.lanes import WIDTH
 from ...core.records import Record
 from ...core.rows import read, write
 from ...core.vector_math import fill_product, log
-from ..fields import COLD_MATTER
 from .collapse import LOG_GROWTH, histories, step_of
 from .matter import fill_fitted_cold, neutrino_fraction, unclustered_fraction
 from .recipes import Recipe
@@ -166,13 +165,13 @@ def linear_fields(
 def field_sources(request: Request) -> FieldSources:
     """Return the `FieldSources` at the nodes of ``request``."""
     point, spheres = request.point, request.spheres
-    z = request.table_z
-    tables = point.table(z, request.pair), point.table(z, COLD_MATTER)
+    cold, total = point.density_tables(request.table_z)
     return (
         point.bgs,
         request.recipe,
         point.scale,
-        *tables,
+        cold if request.cold else total,
+        cold,
         request.nodes,
         spheres.k,
         spheres.top_hats,

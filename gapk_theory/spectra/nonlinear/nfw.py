@@ -37,7 +37,7 @@ def auxiliary(first_format: bool) -> Array:
 
     x = np.exp(
         np.linspace(
-            _FIRST, _LAST, (_LAST - _FIRST) * (128 if first_format else 512) + 1
+            _FIRST, _LAST, (_LAST - _FIRST) * (128 if first_format else 1024) + 1
         )
     )
     si, ci = sici(x)

@@ -13,7 +13,7 @@ from gapk_theory.calibration.runs import class_arguments
 from gapk_theory.engine.inputs import Inputs
 from gapk_theory.engine.settings import Settings
 from gapk_theory.formulas.grid import NODES, grid
-from gapk_theory.spectra.fields import TOTAL_MATTER
+from gapk_theory.spectra.fields import COLD_MATTER, TOTAL_MATTER
 from gapk_theory.spectra.linear.power import fill_power
 from gapk_theory.spectra.nonlinear import MODELS
 
@@ -73,8 +73,8 @@ class CambSpectrum:
             self.splines[FIELDS[name]] = CubicSpline(np.log1p(Z), np.log(power))
         self.log_k, self.scale = np.log(k), point.scale
 
-    def expect_both_densities(self, z):
-        """Its tables cost nothing more apart than together."""
+    def density_tables(self, z):
+        return self.table(z, COLD_MATTER), self.table(z)
 
     def table(self, z, pair=TOTAL_MATTER):
         k, bare = grid().x / self.scale, np.empty((1, 1, NODES))
