@@ -5,6 +5,7 @@ import numpy as np
 from ..core.arrays import Array
 from ..core.jit import inline
 from ..core.lanes import Lanes, if_above
+from ..core.quadrature import cubic_pieces
 from ..core.rows import four_at
 
 _INTERVALS = 96
@@ -20,9 +21,7 @@ def _table() -> Array:
     energy = np.hypot(q * (1 - v), _KNEE * v)
     value = energy @ weight
     slope = ((_KNEE**2 * v - q**2 * (1 - v)) / energy) @ weight / _INTERVALS
-    rise, left, right = np.diff(value), slope[:-1], slope[1:]
-    pieces = [value[:-1], left, 3 * rise - 2 * left - right, left + right - 2 * rise]
-    return np.transpose(pieces).ravel()
+    return cubic_pieces(value, slope)
 
 
 _TABLE = _table()

@@ -1,4 +1,4 @@
-"""The Gauss rule, and the nodes on which spectra with acoustic wiggles are tabulated."""
+"""The Gauss rule, cubic pieces, and the nodes for spectra with acoustic wiggles."""
 
 from typing import NamedTuple
 
@@ -51,3 +51,13 @@ def node_number(nodes: WiggleNodes, x: Value, log_x: Value) -> Value:
     """Return where ``x``, whose logarithm is ``log_x``, falls among the ``nodes``."""
     crowding = x / np.sqrt(x * x + nodes.wiggles_end**2)
     return nodes.per_e_fold * (log_x - nodes.first_log_x) + nodes.on_wiggles * crowding
+
+
+def cubic_pieces(values: Array, slopes: Array) -> Array:
+    """Return the cubics that join ``values`` one unit apart, with these ``slopes``.
+
+    Each has four coefficients in turn, the constant first.
+    """
+    rise, left, right = np.diff(values), slopes[:-1], slopes[1:]
+    pieces = [values[:-1], left, 3 * rise - 2 * left - right, left + right - 2 * rise]
+    return np.transpose(pieces).ravel()

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import gapk_theory as gapk
 from gapk_theory import Cosmology, DomainError, InputError
+from gapk_theory.background.cosmology import ROW_FIELDS
 from gapk_theory.cli import main
 
 K = np.geomspace(1e-3, 5, 7)
@@ -103,3 +104,27 @@ def test_more_cores_give_the_same_results_and_errors(cores):
 def test_a_wrong_number_of_cores_is_named(cores):
     with pytest.raises(gapk.InputError, match="cores must be"):
         gapk.sigma8(gapk.Cosmology(), cores=cores)
+
+
+@pytest.mark.parametrize("name", ROW_FIELDS)
+@pytest.mark.parametrize("dialect", ["class", "camb"])
+def test_neighbours_in_a_batch_share_only_what_they_may(name, dialect):
+    given = {"m_nu": 0.1, "w0": -0.9, "YHe": 0.25}
+    value = {"tau_reio": 0.05, "z_reio": 8.0}.get(
+        name, getattr(gapk.Cosmology(**given), name)
+    )
+    values = value + (value or 1) * np.array([0, 0.004, 0.004, 0])
+    batch = gapk.Cosmology(**given | {name: values})
+
+    def power(cosmo):
+        return gapk.linear_power(cosmo, [1e-4, 0.1, 80], [0, 3], dialect=dialect)
+
+    alone = [power(batch[i]) for i in range(len(values))]
+    np.testing.assert_allclose(power(batch), alone, rtol=1e-11)
+
+
+def test_neighbours_with_other_gravity_do_not_share_their_growth():
+    def power(fR0):
+        return gapk.linear_power(gapk.Cosmology(), 0.3, gravity="hu_sawicki", fR0=fR0)
+
+    assert power([1e-6, 1e-5]) == pytest.approx([power(1e-6), power(1e-5)], rel=1e-11)

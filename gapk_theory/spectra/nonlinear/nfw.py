@@ -13,10 +13,12 @@ import numpy as np
 from ...core.arrays import Array
 from ...core.jit import inline
 from ...core.lanes import Lanes, if_above
+from ...core.quadrature import cubic_pieces
 from ...core.rows import four_at
 from ...core.vector_math import exp, log, sin
 
-# The table's range in ln x.
+# The table's rows, and its range in ln x.
+_G, _F = range(2)
 _FIRST, _LAST = -14, 9
 #: Below this k r_v a halo is a point.
 POINT_LIKE = 0.01
@@ -29,32 +31,36 @@ _LEAST_CONCENTRATION = 0.05
 
 @cache
 def auxiliary(first_format: bool) -> Array:
-    """Return g(x) and 1/x - f(x), the smooth parts of Ci and Si, in turn at each x.
+    """Return `cubic_pieces` in ln x of g(x), and of 1/x - f(x): the smooth parts of Ci and Si.
 
-    The x are close enough for smooth derivatives, but for the ``first_format``.
+    For the ``first_format`` the pieces are straight, and shorter.
     """
     from scipy.special import sici
 
-    x = np.exp(
-        np.linspace(
-            _FIRST, _LAST, (_LAST - _FIRST) * (128 if first_format else 1024) + 1
-        )
-    )
+    step = 1 / (128 if first_format else 16)
+    x = np.exp(np.arange(_FIRST, _LAST + step / 2, step))
     si, ci = sici(x)
     rest = math.pi / 2 - si
-    f, g = ci * np.sin(x) + rest * np.cos(x), rest * np.sin(x) - ci * np.cos(x)
-    return np.c_[g, 1 / x - f].ravel()
+    f = 1 / x - (ci * np.sin(x) + rest * np.cos(x))
+    g = rest * np.sin(x) - ci * np.cos(x)
+    if first_format:
+        return np.array(
+            [np.c_[y[:-1], np.diff(y), 0 * y[1:], 0 * y[1:]].ravel() for y in (g, f)]
+        )
+    return np.array(
+        [cubic_pieces(g, -step * x * f), cubic_pieces(f, step * (x * g - 1 / x))]
+    )
 
 
 @inline
-def _look_up(table: Array, log_x: Lanes) -> tuple[Lanes, Lanes]:
-    """Read `auxiliary`. Beyond its end, which is near 0, it stays level."""
-    last = len(table) // 2 - 1
-    place = (log_x - _FIRST) * (last / (_LAST - _FIRST))
-    place = if_above(place, 0.0, min(place, last - 0.001), 0.0)
-    g, f, next_g, next_f = four_at(table, 0, 2 * np.floor(place))
+def _look_up(table: Array, row: int, log_x: Lanes) -> Lanes:
+    """Read a ``row`` of `auxiliary`. Beyond its end, which is near 0, it stays level."""
+    pieces = table.shape[1] // 4
+    place = (log_x - _FIRST) * (pieces / (_LAST - _FIRST))
+    place = if_above(place, 0.0, min(place, pieces - 0.001), 0.0)
+    c0, c1, c2, c3 = four_at(table, (row, 0), 4 * np.floor(place))
     t = place - np.floor(place)
-    return g + t * (next_g - g), f + t * (next_f - f)
+    return c0 + t * (c1 + t * (c2 + t * c3))
 
 
 class Shape(NamedTuple):
@@ -96,9 +102,10 @@ def transform(
         ripples: May be false if every k r_v is past `RIPPLES_END`.
     """
     y, log_x = k * shape.radius, log_k + shape.log_core
-    u = _look_up(table, log_x)[0]
+    u = _look_up(table, _G, log_x)
     if ripples:
-        g, f = _look_up(table, log_x + shape.widen)
+        g = _look_up(table, _G, log_x + shape.widen)
+        f = _look_up(table, _F, log_x + shape.widen)
         t = min(max(y * (2 / RIPPLES_END) - 1, 0.0), 1.0)
         u -= (g * sin(y + math.pi / 2) + f * sin(y)) * (1 - t * t * (3 - 2 * t))
     return if_above(y, POINT_LIKE, min(max(u * shape.inverse_mass, 0.0), 1.0), 1.0)
