@@ -6,7 +6,7 @@ import montepython_worker as worker
 import numpy as np
 from montepython_worker import HOOK
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[1]
 NEUTRINO = {"N_ncdm": 1, "m_ncdm": 0.06, "N_ur": 2.0328}
 H0 = {"H0": [68, 40, 100, 1.0, 1, "cosmo"]}
 

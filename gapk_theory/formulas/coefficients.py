@@ -11,7 +11,7 @@ import io
 import json
 import zipfile
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,7 @@ from ..core.errors import InputError
 from ..core.vector_math import aligned
 from . import thermal
 from .templates import FIRST_TEMPLATES, TEMPLATES, pack_formulas, thermal_domains
-from .terms import Formula
+from .terms import Formula, listing
 from .weights import Weights
 
 FORMAT = 2
@@ -47,7 +47,6 @@ class Coefficients:
         format: That of the file; `FORMAT`, unless ``about`` has another.
         about: The JSON record: ``class_version``, ``settings``, ``seed``, ``formulas``,
             ``domains`` and ``held_out_error``.
-        label: A hash of the numbers that decide results, which a chain records.
         formulas: The evolved formulas, by name.
         tables: The same, packed for compiled code.
         arrays: The calibrated weights, by name.
@@ -62,7 +61,8 @@ class Coefficients:
         self.format: int = about.get("format", FORMAT)
         self.formulas: Mapping[str, Formula] = about["formulas"]
         names = FIRST_TEMPLATES if self.format == 1 else TEMPLATES
-        self.tables = pack_formulas({name: self.formulas[name] for name in names})
+        self._used = {name: self.formulas[name] for name in names}
+        self.tables = pack_formulas(self._used)
         self.arrays: dict[str, Any] = {
             name: aligned(array, np.uint32 if "terms" in name else "f4")
             for name, array in arrays.items()
@@ -78,9 +78,13 @@ class Coefficients:
             )
             for name in ("horizon", "extended", "closed_form")
         } | thermal_domains(about["domains"])
-        numbers = sorted({**self.tables, **self.arrays}.items())
+
+    @cached_property
+    def label(self) -> str:
+        """A hash of the numbers that decide results, which a chain records."""
+        numbers = sorted((pack_formulas(self._used, listing) | self.arrays).items())
         digest = hashlib.sha256(b"".join(array.tobytes() for _, array in numbers))
-        self.label = digest.hexdigest()[:12]
+        return digest.hexdigest()[:12]
 
     def from_bbn_table(self, formula: str, table: str, rows: Array) -> Value:
         """Read the formula of a BBN table. No domain is checked.

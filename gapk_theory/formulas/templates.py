@@ -1,6 +1,6 @@
 """The formulas that a coefficients file holds, and the domains of the thermal ones."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..background.domain import Domain
@@ -41,21 +41,24 @@ TEMPLATES = FIRST_TEMPLATES | {
 }
 
 
-def pack_formulas(formulas: Mapping[str, Formula]) -> dict[str, Array]:
+def pack_formulas(
+    formulas: Mapping[str, Formula], packer: Callable[..., Array] = pack
+) -> dict[str, Array]:
     """Pack formulas for compiled code.
 
     Args:
         formulas: Some of `TEMPLATES`, by name; "epochs" must be among them.
+        packer: `pack`, or else `listing`.
 
     Returns:
         A table for each of `TEMPLATES`, which is empty if its formula is missing; and,
         as "drag", that of z_d alone.
     """
     tables = {
-        name: pack(formulas.get(name, {}), *template)
+        name: packer(formulas.get(name, {}), *template)
         for name, template in TEMPLATES.items()
     }
-    drag = pack({"z_d": formulas["epochs"]["z_d"]}, *TEMPLATES["epochs"])
+    drag = packer({"z_d": formulas["epochs"]["z_d"]}, *TEMPLATES["epochs"])
     return tables | {"drag": drag}
 
 

@@ -53,6 +53,28 @@ def pack(formula: Formula, slots: Sequence[str], variables: Sequence[str]) -> Ar
     return table.T.copy()
 
 
+def listing(formula: Formula, slots: Sequence[str], variables: Sequence[str]) -> Array:
+    """Return a formula's numbers as a set's label hashes them, which must never change.
+
+    Args:
+        formula, slots, variables: As for `pack`.
+
+    Returns:
+        For each factor of each term: its variable, its power and that of its logarithm; then
+        the slot and the coefficient if it ends the term, and otherwise -1 and 0.
+    """
+    rows = []
+    for slot, terms in formula.items():
+        for term in terms:
+            powers, logs = term.get("powers", {}), term.get("logs", {})
+            # A constant is written as the first variable to the power 0.
+            for name in sorted({*powers, *logs}) or variables[:1]:
+                own = variables.index(name), powers.get(name, 0), logs.get(name, 0)
+                rows.append([*own, -1, 0])
+            rows[-1][-2:] = slots.index(slot), term["coefficient"]
+    return np.array(rows, float)
+
+
 @kernel
 def logarithms(values: tuple[float, ...]) -> Array:
     """Return the logarithms of the variables' ``values``, as `evaluate` takes them."""
