@@ -1,5 +1,6 @@
 """Set pyccl's lensing spectra from our calculator beside those from its own CAMB."""
 
+import camb
 import numpy as np
 import pyccl
 from manual import publish
@@ -34,7 +35,12 @@ def against_pyccl(cosmo, method):
             "camb": {"halofit_version": version, "kmax": 50, "dark_energy_model": "ppf"}
         },
     )
-    return abs(lensing_spectra(ours) / lensing_spectra(theirs) - 1)
+    # pyccl lowers this for the whole process, and so for every later run of CAMB.
+    accuracy = camb.config.AccuracyTarget
+    try:
+        return abs(lensing_spectra(ours) / lensing_spectra(theirs) - 1)
+    finally:
+        camb.config.AccuracyTarget = accuracy
 
 
 def main():
