@@ -126,7 +126,8 @@ class Cosmology:
         for name, value in given.items():
             index = _INDEX.get(name)
             if index is None:
-                check_choice("parameter", name, _NAMES)
+                if name not in SPECIES_FIELDS:
+                    check_choice("parameter", name, _NAMES)
                 plain = False
             elif value.__class__ is float and _LOWEST[index] <= value <= 1e300:
                 values[index] = value
@@ -141,12 +142,15 @@ class Cosmology:
     def _species(self, m_nu: Value, n_eff: Value) -> list[Value]:
         """Return the mass of one neutrino of each species, then their numbers."""
         fractions, states = self.mass_fractions, self.nu_degeneracy
-        # One neutrino, the default, needs none of the checks below.
-        usual = (
-            fractions is Cosmology.mass_fractions and states is Cosmology.nu_degeneracy
-        )
-        if usual and n_eff.__class__ is float and n_eff > N_EFF_PER_MASSIVE:
-            return [m_nu, 0.0, 0.0, 1.0 * (m_nu > 0), 0.0, 0.0]
+        # One plain species needs none of the checks below.
+        if fractions.__class__ is tuple and len(fractions) == 1:
+            share: Value = fractions[0]
+            count = (
+                states[0] if states.__class__ is tuple and len(states) == 1 else states
+            )
+            plain = share.__class__ is count.__class__ is n_eff.__class__ is float
+            if plain and share == 1 and 0 < count * N_EFF_PER_MASSIVE < n_eff:
+                return [m_nu / count, 0.0, 0.0, count * (m_nu > 0), 0.0, 0.0]
         if not isinstance(states, tuple):
             states = (states,) * len(fractions)
         if not 0 < len(fractions) == len(states) <= MAX_SPECIES:

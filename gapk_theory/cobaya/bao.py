@@ -11,6 +11,11 @@ import numpy as np
 from cobaya.likelihoods.base_classes import BAO
 
 
+def _contents(table: Any) -> list[Any]:
+    """Return all that a pandas ``table`` holds. Its public ways take a third of a step."""
+    return [np.asarray(block.values).tolist() for block in table._mgr.blocks]
+
+
 class _RowsTogether:
     """Stands in for `BAO.logp`, for as long as it is known to give the same value."""
 
@@ -36,7 +41,7 @@ class _RowsTogether:
     def __call__(self, **parameters: Any) -> float:
         likelihood = self._likelihood
         # A script may edit the table between steps, to make a mock or to drop a row.
-        contents = likelihood.data.to_numpy().tolist(), likelihood.logpdf
+        contents = _contents(likelihood.data), likelihood.logpdf
         if "theory_fun" in vars(likelihood):
             return BAO.logp(likelihood, **parameters)
         if contents == self._checked_on:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import lru_cache
 from types import MappingProxyType
 from typing import Any
 
@@ -41,6 +42,15 @@ def _start(rows: Array) -> tuple[Array, float, bool, bool]:
         dynamic |= cosmo.w0 != -1 or cosmo.wa != 0
         crossing |= (1 + cosmo.w0) * (1 + cosmo.w0 + cosmo.wa) < -1e-12
     return bgs, highest, dynamic, crossing
+
+
+@lru_cache(maxsize=16)
+def _class_differences(redshifts: bytes, step: float) -> tuple[Array, Array]:
+    """Return the ends of CLASS's differences in z, the low ones first, and (1 + z) / dz."""
+    z = np.frombuffer(redshifts)
+    down = np.minimum(z, step) * (z > step / 10)
+    up = np.maximum(down, step / 10)
+    return np.concatenate([z - down, z + up]), (1 + z) / (down + up)
 
 
 class Point:
@@ -248,10 +258,9 @@ class Point:
         if self.settings.dialect == "camb":
             cross = self.variance((8.0,), z, ("velocity", "total"), in_h=True)
             return cross[..., 0] / self.sigma8(z)
-        down = np.minimum(z, step) * (z > step / 10)
-        up = np.maximum(down, step / 10)
-        ends = self.sigma8(np.concatenate([z - down, z + up]))
-        return (ends[:, : len(z)] - ends[:, len(z) :]) * ((1 + z) / (down + up))
+        either_side, factor = _class_differences(z.tobytes(), step)
+        ends = self.sigma8(either_side)
+        return (ends[:, : len(z)] - ends[:, len(z) :]) * factor
 
     def matter_fraction(self) -> Array:
         """Return Omega_m today, massive neutrinos included."""
