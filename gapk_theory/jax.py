@@ -207,6 +207,15 @@ def _with_derivatives(call: _Call, on_results: Callable[[str, Any], Any]) -> Any
     return rows
 
 
+def _batch(
+    steady: dict[str, Any], names: list[str], values: Array
+) -> cosmology.Cosmology:
+    """Return the cosmologies with the ``steady`` fields, and a row of ``values`` each."""
+    first = values[0].tolist() if len(values) else values.T
+    cosmo = cosmology.Cosmology(**steady, **dict(zip(names, first, strict=True)))
+    return cosmo.with_rows(names, values) if len(values) else cosmo
+
+
 def _run(
     function: Callable[..., Any],
     cosmo: Cosmology,
@@ -225,12 +234,12 @@ def _run(
     steady = {n: v for n, v in vars(cosmo).items() if n not in own}
 
     def result(points: Array, at: Sequence[Array]) -> Any:
-        columns = iter(points.T)
-        batch = cosmology.Cosmology(**steady, **dict(zip(own, columns, strict=False)))
-        return function(
-            batch,
-            **options | dict(zip([*others, *grids], [*columns, *at], strict=True)),
+        batch, columns = (
+            _batch(steady, [*own], points[:, : len(own)]),
+            points.T[len(own) :],
         )
+        varied = dict(zip([*others, *grids], [*columns, *at], strict=True))
+        return function(batch, **options | varied)
 
     # An empty batch costs nothing, checks the set-up, and shows the result's shape.
     names, values = [*own, *others], [*own.values(), *others.values()]
