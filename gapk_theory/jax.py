@@ -234,10 +234,8 @@ def _run(
     steady = {n: v for n, v in vars(cosmo).items() if n not in own}
 
     def result(points: Array, at: Sequence[Array]) -> Any:
-        batch, columns = (
-            _batch(steady, [*own], points[:, : len(own)]),
-            points.T[len(own) :],
-        )
+        batch = _batch(steady, [*own], points[:, : len(own)])
+        columns = points.T[len(own) :]
         varied = dict(zip([*others, *grids], [*columns, *at], strict=True))
         return function(batch, **options | varied)
 

@@ -118,6 +118,24 @@ def _integrate(factors: Array, f_b: float, of: int, out: Array) -> None:
 
 
 @inline
+def _solve(
+    bg: Array, y_he: float, reio: Array | None, of: int, out: tuple[Array, ...]
+) -> None:
+    """Fill ``out``: the steps' ends in ln a, their factors, and `_integrate`'s solution."""
+    cosmo, (ends, factors, solution) = Background(bg), out
+    z_reio, begin = -1.0, -log(1 + _LEAD + _MAX_Z_REIO)
+    if reio is not None:
+        # An optical depth that no reionisation reaches takes the nearest.
+        z_reio = reio_redshift(bg, y_he, reio, math.inf)
+        z_reio = z_reio if z_reio < _MAX_Z_REIO else _MAX_Z_REIO
+        begin = -log(1 + _LEAD + z_reio)
+    for s in range(_STEPS + 1):
+        ends[s] = begin * _LATE_LEFT[s] + (_LOG_A_START - begin) * _EARLY_LEFT[s]
+    _fill_factors(bg, y_he, z_reio, ends, factors)
+    _integrate(factors, cosmo.omega_b / (cosmo.omega_b + cosmo.omega_cdm), of, solution)
+
+
+@inline
 def _ratio(solution: Array, s: int) -> Lanes:
     return read(solution, (s, 0), PART) * (1 / solution[s, 0])
 
@@ -168,21 +186,7 @@ def add_effect(
     factors, solution = np.empty((_FACTORS, _STEPS)), np.empty((_STEPS + 1, PART))
     for b in range(len(bgs)):
         if not evolves_as_last(bgs, b):
-            bg, cosmo, y_he = bgs[b], Background(bgs[b]), helium_in(variables[b])
-            z_reio, begin = -1.0, -log(1 + _LEAD + _MAX_Z_REIO)
-            if reio is not None:
-                # An optical depth that no reionisation reaches takes the nearest.
-                z_reio = reio_redshift(bg, y_he, reio, math.inf)
-                z_reio = z_reio if z_reio < _MAX_Z_REIO else _MAX_Z_REIO
-                begin = -log(1 + _LEAD + z_reio)
-            for s in range(_STEPS + 1):
-                ends[s] = (
-                    begin * _LATE_LEFT[s] + (_LOG_A_START - begin) * _EARLY_LEFT[s]
-                )
-            _fill_factors(bg, y_he, z_reio, ends, factors)
-            _integrate(
-                factors, cosmo.omega_b / (cosmo.omega_b + cosmo.omega_cdm), of, solution
-            )
+            _solve(bgs[b], helium_in(variables[b]), reio, of, (ends, factors, solution))
         q = (read(x, _FIRST, _REACH) * (1 / (scale[b] * _K_LEVEL))) ** 2
         q /= math.sqrt(math.sqrt(math.sqrt(1 + q**8)))
         for m in range(len(z)):
