@@ -56,10 +56,10 @@ def _read_module(path: Path) -> tuple[bytes, list[Path]]:
 
 
 @cache
-def _fingerprint(path: Path) -> str:
+def _fingerprint(path: str) -> str:
     """Hash a module with every module of ours that it imports, however indirectly."""
     hashes: dict[Path, bytes] = {}
-    waiting = [path]
+    waiting = [Path(path)]
     while waiting:
         if (file := waiting.pop()) not in hashes:
             hashes[file], imported = _read_module(file)
@@ -98,9 +98,18 @@ class _ForgivingCache(FunctionCache):
 
 
 class _Compiled(CPUDispatcher):
-    """A function that Python calls as Numba's own, and compiled code through `as_callee`."""
+    """A function that Python calls as Numba's own, and compiled code through `as_callee`.
+
+    Numba would keep stale code after a change to a function or constant of another
+    module, so the name under which it is cached holds a hash of those too.
+    """
+
+    _cache: Any
 
     def __init__(self, function: Callable[..., Any], **as_inner: bool) -> None:
+        function.__qualname__ += f"_{_fingerprint(function.__code__.co_filename)}"
+        # Numba's own key would not tell code that checks its bounds from code that does not.
+        function.__qualname__ += "_checked" if numba.config.BOUNDSCHECK else ""  # type: ignore[attr-defined]
         options = {"nopython": True, "nogil": True, **_OPTIONS}
         super().__init__(function, {}, options)
         self._as_inner = as_inner
@@ -110,6 +119,10 @@ class _Compiled(CPUDispatcher):
         return as_callee(self.py_func, _OPTIONS | self._as_inner)
 
     def compile(self, sig: Any) -> Any:
+        if not isinstance(self._cache, _ForgivingCache):
+            # With no writable folder Numba raises this, and each process compiles afresh.
+            with suppress(RuntimeError):
+                self._cache = _ForgivingCache(self.py_func)
         with without_collection():
             return super().compile(sig)
 
@@ -117,20 +130,10 @@ class _Compiled(CPUDispatcher):
 def kernel(function: Function) -> Function:
     """Compile a function when it is first called, or load it from the cache.
 
-    Numba would keep stale code after a change to a function or constant of another
-    module, so the name under which it is cached holds a hash of those too.
-
     Args:
         function: Code in the part of Python and NumPy that Numba compiles.
     """
-    function.__qualname__ += f"_{_fingerprint(Path(function.__code__.co_filename))}"
-    # Numba's own key would not tell code that checks its bounds from code that does not.
-    function.__qualname__ += "_checked" if numba.config.BOUNDSCHECK else ""  # type: ignore[attr-defined]
-    compiled: Any = _Compiled(function, forceinline=False, _nrt=True)
-    # With no writable folder Numba raises this, and each process compiles afresh.
-    with suppress(RuntimeError):
-        compiled._cache = _ForgivingCache(function)
-    return cast(Function, compiled)
+    return cast(Function, _Compiled(function, forceinline=False, _nrt=True))
 
 
 def formula(function: Function) -> Function:

@@ -64,6 +64,11 @@ def test_a_change_in_another_folder_is_seen(package):
     assert answer(package) == (2.0, False)
 
 
+def test_an_inline_function_that_python_calls_is_kept_too(package):
+    (package / "top/use.py").write_text(KERNEL.replace("kernel", "inline"))
+    assert [answer(package), answer(package)] == [(1.0, False), (1.0, True)]
+
+
 def test_the_user_is_told_of_a_compilation_and_only_of_that(package, capfd):
     answer(package)
     assert capfd.readouterr().err.count("Compiling") == 1
