@@ -10,10 +10,7 @@ from typing import Any
 import numpy as np
 from cobaya.likelihoods.base_classes import BAO
 
-
-def _contents(table: Any) -> list[Any]:
-    """Return all that a pandas ``table`` holds. Its public ways take a third of a step."""
-    return [np.asarray(block.values).tolist() for block in table._mgr.blocks]
+from .internals import table_contents
 
 
 class _RowsTogether:
@@ -41,7 +38,7 @@ class _RowsTogether:
     def __call__(self, **parameters: Any) -> float:
         likelihood = self._likelihood
         # A script may edit the table between steps, to make a mock or to drop a row.
-        contents = _contents(likelihood.data), likelihood.logpdf
+        contents = table_contents(likelihood.data), likelihood.logpdf
         if "theory_fun" in vars(likelihood):
             return BAO.logp(likelihood, **parameters)
         if contents == self._checked_on:
