@@ -243,8 +243,8 @@ def speed():
                 theirs(np.array([0.0224, 0.12, h(n), 0.96, 3.0, 0.0]))
             ),
         },
-        12,
-        0.08,
+        60,
+        0.04,
     )
     rows = [
         [name, f"{duration(t)} ({times(t / spent['`jacobian`'])})"]

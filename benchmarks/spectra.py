@@ -69,7 +69,7 @@ def against_peers():
             calls["ours"] = lambda n, f=function, ps=given[size], z=z, o=options: f(
                 gapk.Cosmology(**ps[n % 64]), K, z, **o
             )
-            spent = side_by_side(calls, 8, 0.06)
+            spent = side_by_side(calls, 60, 0.03)
             cells = [
                 f"{duration(spent[name] / size)} ({times(spent[name] / spent['ours'])})"
                 if name in spent
@@ -176,7 +176,7 @@ def cores():
         calls = {n: lambda _, f=function, n=n: f(cosmo, cores=n) for n in (1, 2)}
         if name := derived.get(function):
             calls["derived"] = lambda _, name=name: gapk.derived_parameter(cosmo, name)
-        spent = side_by_side(calls, 6, 0, time.perf_counter)
+        spent = side_by_side(calls, 20, 0, time.perf_counter)
         by_name = times(spent["derived"] / spent[1]) if name else ""
         rows.append([label, times(spent[1] / spent[2]), by_name])
     header = [

@@ -309,7 +309,8 @@ def derived_parameter(cosmo: Cosmology, name: str, **options: Any) -> Array:
         **options: As for `linear_power`.
     """
     function = derived_function(name)
-    return for_each(cosmo, options, (), lambda point: np.asarray(function(point)))
+    # It may need a spectrum, whose tables call for smaller groups.
+    return for_each(cosmo, options, (), lambda p: np.asarray(function(p)), tables=1)
 
 
 def in_domain(
