@@ -42,9 +42,9 @@ class Layout:
 
     @staticmethod
     def _parts(result: Any) -> Mapping[Any, Any]:
-        if isinstance(result, tuple):
-            return dict(enumerate(result))
-        return result if hasattr(result, "keys") else {0: result}
+        if isinstance(result, Mapping):
+            return result
+        return dict(enumerate(result if isinstance(result, tuple) else [result]))
 
     def rows(self, result: Any, count: int) -> Array:
         """Return a row for each of the ``count`` cosmologies of another ``result``."""
@@ -174,7 +174,7 @@ def jacobian(
         raise InputError(f"wrt must name each of some parameters once, not {wrt!r}.")
     if not 1e-8 <= step <= 0.1:
         raise InputError(f"The step must be from 1e-8 to 0.1, not {step!r}.")
-    grids = _grids_of(function, names, options) if options else ()
+    grids = _grids_of(function, names, options)
     arrays = {
         name: value
         for name, value in options.items()
